@@ -1,27 +1,25 @@
 """Score the segmenter and the speller on SIGMORPHON 2022's English word segmentations.
 
-python benchmarks/segmenter.py eng.word.dev.tsv [--half tuning] [--errors]
+python benchmarks/segmenter.py eng.word.dev.tsv [--errors]
 """
 
 import argparse
 import re
 import time
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from morphlib.words import Analysis, english
 
-HALVES = ("tuning", "held-out")
 Row = tuple[str, list[str], str]  # word, morphemes, class
 
 
-def read_gold(path: Path, half: str) -> Iterator[Row]:
-    """The lowercase alphabetic words that a hash assigns to this half."""
+def read_gold(path: Path) -> Iterator[Row]:
+    """The lowercase alphabetic words."""
     for line in path.read_text("utf-8").splitlines():
         word, morphemes, word_class = line.split("\t")
-        if re.fullmatch("[a-z]+", word) and HALVES[zlib.crc32(word.encode()) % 2] == half:
+        if re.fullmatch("[a-z]+", word):
             yield word, morphemes.split(" @@"), word_class
 
 
@@ -70,21 +68,18 @@ def microseconds_a_word(words: list[str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gold", type=Path)
-    parser.add_argument("--half", choices=HALVES, help="score only this half")
     parser.add_argument("--errors", action="store_true", help="list the errors too")
     args = parser.parse_args()
 
-    for half in [args.half] if args.half else HALVES:
-        rows = list(read_gold(args.gold, half))
-        results = defaultdict(list)
-        for measure, counts, description in outcomes(rows):
-            results[measure].append(counts)
-            if args.errors and counts == measure.endswith("false splits"):
-                print(f"  {measure}: {description}")
-        for measure, hits in sorted(results.items()):
-            print(f"{half:9} {measure:24} {sum(hits) / len(hits):.3f}  ({sum(hits)}/{len(hits)})")
-        words = [word for word, _, _ in rows if word not in english().bases]
-        print(f"{half:9} {microseconds_a_word(words):.1f} µs a non-base word")
+    rows, results = list(read_gold(args.gold)), defaultdict(list)
+    for measure, counts, description in outcomes(rows):
+        results[measure].append(counts)
+        if args.errors and counts == measure.endswith("false splits"):
+            print(f"  {measure}: {description}")
+    for measure, hits in sorted(results.items()):
+        print(f"{measure:24} {sum(hits) / len(hits):.3f}  ({sum(hits)}/{len(hits)})")
+    words = [word for word, _, _ in rows if word not in english().bases]
+    print(f"{microseconds_a_word(words):.1f} µs a non-base word")
 
 
 if __name__ == "__main__":

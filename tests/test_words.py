@@ -64,6 +64,10 @@ def test_the_inventory_is_the_papers():
         ("celebrityness", "celebrity -ness"),
         ("unhappy", "un- happy"),
         ("teacher", "teach -er"),
+        ("weaponization", "weapon -ize -ation"),
+        ("ungooglable", "un- google -able"),
+        ("newtonian", "newton -ian"),
+        ("changer", "change -er"),
     ],
 )
 def test_segment(word, expected):
@@ -71,7 +75,7 @@ def test_segment(word, expected):
 
 
 @pytest.mark.parametrize(
-    "word", ["corner", "table", "mother", "deoderant", "imtired", "non-xyzzy", "un-", "", "ñ 3"]
+    "word", ["corner", "table", "mother", "daven", "deoderant", "imtired", "non-xyzzy", "un-", "", "ñ 3"]
 )
 def test_other_words_stay_whole(word):
     assert segment(word) == Analysis((), word, ())
@@ -109,6 +113,11 @@ def test_words_over_the_limit_stay_whole():
         ("notice", "", "able", "noticeable"),
         ("basic", "", "ly", "basically"),
         ("purify", "", "ation", "purification"),
+        ("create", "", "ation", "creation"),
+        ("residence", "", "ial", "residential"),
+        ("humour", "", "ous", "humorous"),
+        ("refer", "", "al", "referral"),
+        ("spontaneous", "", "ity", "spontaneity"),
         ("agree", "dis", "able", "disagreeable"),
         ("render", "", "er", "renderer"),
         ("vague", "", "ly", "vaguely"),

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from .lexicon import bases_of, read_similarity, read_vocabulary, stop_words
+from .lexicon import bases_of, names_of, read_similarity, read_vocabulary, stop_words
 from .parsing import Analysis, Parse, Parser
 from .spelling import Allomorph, Rule, Spelling
 
@@ -19,6 +19,7 @@ MAX_LENGTH = 64  # longer words are left whole
 # Costs measure doubt. An analysis pays for each affix and for each change of spelling.
 STRONG, ORDINARY, WEAK = 1.75, 2.75, 5.0
 SHORT_BASE, SHORT_BASE_COST = 5, 1.25  # so few letters often match by chance
+NAME_COST = 2.0  # Dave is not in daven
 ACCEPTED = 6.0  # the most that `segment` accepts
 LISTED = 12.0  # the most that the affixes of a candidate may cost
 
@@ -44,8 +45,10 @@ class Language:
         suffixes: str = "",
         bases: str = "",
         model: str = "",
+        cased_model: str = "",
         strong: str = "",
         weak: str = "",
+        expected_after: Mapping[str, str] = {},
         on_names: str = "",
         comparative: Mapping[str, str] = {},
         irregular: str = "",
@@ -68,10 +71,12 @@ class Language:
             raise ValueError(f"{unknown[0]!r} is not among the prefixes or suffixes")
         words = bases.lower().split() or bases_of(read_vocabulary(model), [*costs, *allomorphs])
         costs |= dict.fromkeys(strong.split(), STRONG) | dict.fromkeys(weak.split(), WEAK)
-        self._parser = Parser(self.prefixes, self.suffixes, costs, self._spelling)
+        after = {suffix: tuple(endings.split()) for suffix, endings in expected_after.items()}
+        self._parser = Parser(self.prefixes, self.suffixes, costs, after, self._spelling)
         self.bases = frozenset(words)
         self._ranks = {word: rank for rank, word in enumerate(words)}
         self._model = model
+        self._names = names_of(read_vocabulary(cased_model)) if cased_model else set()
         self._whole = frozenset(stop_words() if model else ())  # they is not thee + y
         self._family = [(re.compile(pattern), new) for pattern, new in family]
         self._merged: dict[str, str] = {}  # the key of an irregular form, to that of its lemma
@@ -85,7 +90,9 @@ class Language:
         wider.prefixes = tuple(sorted({*self.prefixes, *prefixes}))
         wider.suffixes = tuple(sorted({*self.suffixes, *suffixes}))
         costs = dict.fromkeys([*prefixes, *suffixes], STRONG) | dict(self._parser.costs)
-        wider._parser = Parser(wider.prefixes, wider.suffixes, costs, self._spelling)
+        wider._parser = Parser(
+            wider.prefixes, wider.suffixes, costs, self._parser.expected_after, self._spelling
+        )
         return wider
 
     def canonical(self, affix: str) -> str:
@@ -116,7 +123,7 @@ class Language:
         """
         word = _lower(word)
         for cost, analysis in self._parse(word, among or self.bases, ACCEPTED):
-            if analysis.base != word and self._convinces(word, analysis.base, cost):
+            if analysis.base != word and self._convinces(word, analysis, cost):
                 return analysis
         return Analysis((), word, ())
 
@@ -124,7 +131,7 @@ class Language:
         """The analyses with an affix, best first, including those that `segment` turns down."""
         word = _lower(word)
         found = [(c, a) for c, a in self._parse(word, self.bases, LISTED) if a.base != word]
-        found.sort(key=lambda pair: not self._convinces(word, pair[1].base, pair[0]))
+        found.sort(key=lambda pair: not self._convinces(word, pair[1], pair[0]))
         return list(dict.fromkeys(analysis for _, analysis in found))
 
     def recover(self, derivative: str, base: str) -> Analysis | None:
@@ -147,20 +154,22 @@ class Language:
         return key
 
     def _parse(self, word: str, bases: Container[str], budget: float) -> list[Parse]:
-        found = (
-            self._parser.parse(word, bases, budget)
-            if len(word) <= MAX_LENGTH and word not in self._whole
-            else []
-        )
+        if len(word) > MAX_LENGTH or word in self._whole:
+            return []
+        found = self._parser.parse(word, bases, budget)
         return sorted(found, key=self._order) if len(found) > 1 else found
 
     def _order(self, parse: Parse) -> tuple[float, ...]:
         """Fewest affixes first, then the lowest cost, the longest base, the most frequent base."""
         cost, (prefixes, base, suffixes) = parse
+        cost += NAME_COST * (base in self._names)
         return len(prefixes + suffixes), cost, -len(base), self._ranks.get(base, 0)
 
-    def _convinces(self, word: str, base: str, cost: float) -> bool:
+    def _convinces(self, word: str, analysis: Analysis, cost: float) -> bool:
+        prefixes, base, suffixes = analysis
         if word not in self.bases:
+            if base in self._names and all(self._parser.costs[a] > STRONG for a in prefixes + suffixes):
+                cost += NAME_COST
             return cost + SHORT_BASE_COST * (len(base) <= SHORT_BASE) <= ACCEPTED
         if base not in self.bases or cost > ACCEPTED or not self._model:
             return False

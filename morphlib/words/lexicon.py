@@ -18,6 +18,15 @@ def bases_of(vocabulary: Iterable[str], affixes: Iterable[str]) -> list[str]:
     return [word for word in words if word not in excluded]
 
 
+def names_of(cased_vocabulary: list[str]) -> set[str]:
+    """In lower case, the words that a cased model has only with a capital.
+
+    >>> names_of(["Dave", "Wear", "wear"])
+    {'dave'}
+    """
+    return {word.lower() for word in cased_vocabulary if word.istitle()} - set(cased_vocabulary)
+
+
 def stop_words() -> list[str]:
     """Scikit-learn's list, kept on disk because importing it takes over a second."""
     from huggingface_hub import cached_assets_path

@@ -26,9 +26,14 @@ class Parser:
     """Strips affixes while their costs fit a budget, which is what keeps the search short."""
 
     def __init__(
-        self, prefixes: Sequence[str], suffixes: Sequence[str], costs: Mapping[str, float], spelling: Spelling
+        self,
+        prefixes: Sequence[str],
+        suffixes: Sequence[str],
+        costs: Mapping[str, float],
+        expected_after: Mapping[str, tuple[str, ...]],
+        spelling: Spelling,
     ) -> None:
-        self.costs, self.spelling = costs, spelling
+        self.costs, self.expected_after, self.spelling = costs, expected_after, spelling
         self.cheapest = min(costs.values(), default=0)
         self.endings = spelling.endings(suffixes)
         forms = {form: prefix for prefix in prefixes for form in spelling.all_forms(prefix)}
@@ -54,11 +59,13 @@ class Parser:
         size = 1
         while size <= len(word) and (readings := self.endings.get(word[-size:])) is not None:
             for ending, suffix, form in readings:
-                inner, left = word[:-size] + ending, budget - self.costs[suffix]
+                inner = word[:-size] + ending
+                own = 0 if inner.endswith(self.expected_after.get(suffix, ())) else self.costs[suffix]
+                left = budget - own
                 if left < 0 or (left < self.cheapest and inner not in bases):
                     continue
                 for cost, (_, base, suffixes) in self._strip_suffixes(inner, bases, left):
-                    cost += self.costs[suffix] + self._spelling_cost(word, inner, suffix, form)
+                    cost += own + self._spelling_cost(word, inner, suffix, form)
                     found.append((cost, Analysis((), base, (*suffixes, suffix))))
             size += 1
         return found
