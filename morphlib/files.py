@@ -1,5 +1,6 @@
-"""What every layer needs of files: atomic writes and fingerprints of content."""
+"""What every layer needs of files: the project folder, atomic writes and fingerprints of content."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -52,11 +53,8 @@ def digest(*values: Any) -> str:
 
 def fingerprint(path: PathLike) -> str:
     """A hash of a file's bytes."""
-    state = xxhash.xxh3_64()
     with open(path, "rb") as file:
-        while block := file.read(1 << 20):
-            state.update(block)
-    return state.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
 
 
 def lasting_fingerprint(path: Path) -> str:
@@ -78,3 +76,9 @@ def code_version(*parts: str) -> str:
     roots = [Path(__file__).parent / part for part in parts]
     files = [f for root in roots for f in sorted([root, *root.glob("*")]) if f.is_file()]
     return digest([file.read_text("utf-8") for file in files if file.suffix in (".py", ".toml")])
+
+
+def project_folder() -> Path:
+    """The working folder, or the one above notebooks/, so that JupyterLab and a shell share results."""
+    here = Path.cwd()
+    return next((f.parent for f in (here, *here.parents[:2]) if f.name == "notebooks"), here)

@@ -7,10 +7,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import try_to_load_from_cache
 from tokenizers import Tokenizer
 
 from ..files import PathLike, digest, lasting_fingerprint
+from ..hub import BERT, model_file
 
 NEEDS = {"AutoConfig": ["config.json"], "AutoTokenizer": ["tokenizer.json", "tokenizer_config.json"]}
 
@@ -28,14 +29,12 @@ class Pretrained:
             files = sorted(file for file in folder.iterdir() if file.is_file())
             return shared(str(folder.resolve()), digest(list(map(lasting_fingerprint, files))))
         try:
-            cached = try_to_load_from_cache(str(name), "config.json")
-            config = cached if isinstance(cached, str) else hf_hub_download(str(name), "config.json")
+            return shared(str(name), model_file(str(name), "config.json").parent.name)
         except Exception as error:
             raise ValueError(
                 f"no model {str(name)!r} ({type(error).__name__}): give a model's folder, "
-                "or a name on huggingface.co such as google-bert/bert-base-uncased"
+                f"or a name on huggingface.co such as {BERT}"
             ) from None
-        return shared(str(name), Path(config).parent.name)
 
     def load(self, auto_class: str, **options: Any) -> Any:
         import transformers

@@ -13,7 +13,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..analysis.metrics import label
+from ..analysis.metrics import CUTOFF, label
 from ..data.items import KINDS, lottery, require
 from ..engine.hardware import Hardware
 from ..engine.pretrained import Pretrained
@@ -22,7 +22,6 @@ from ..files import PathLike
 from ..words import Language
 from .saving import save_model
 
-TOP = 10
 BLOCK = 8192  # items scored at a time
 
 
@@ -97,14 +96,14 @@ class Predictor(Learner):
                 block = rows[start : start + BLOCK]
                 scores = self.scores(items.iloc[block], kind) - self.correction(kind)
                 ranks[block] = rank(scores, gold[start : start + BLOCK])
-                order = order_of(scores, gold[start : start + BLOCK])[:, :TOP]
+                order = order_of(scores, gold[start : start + BLOCK])[:, :CUTOFF]
                 chances = scores.softmax(1).gather(1, order).tolist()
                 for row, best, chance in zip(block, labels[order.numpy()].tolist(), chances, strict=True):
                     top[row], probabilities[row] = best, chance
         predicted = pd.array([best[0] for best in top], "str")
         return items.assign(predicted=predicted, top=top, probabilities=probabilities, rank=ranks)
 
-    def derive(self, sentence: str, base: str, kind: str | None = None, top: int = TOP) -> pd.DataFrame:
+    def derive(self, sentence: str, base: str, kind: str | None = None, top: int = CUTOFF) -> pd.DataFrame:
         """The likeliest derivatives of `base` for the blank (___), of one kind or of all.
 
         >>> model = ml.load("google-bert/bert-base-uncased")

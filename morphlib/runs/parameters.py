@@ -19,6 +19,8 @@ from pydantic import (
     ValidationError,
 )
 
+from ..files import project_folder
+from ..hub import BERT, GPT2, XLMR
 from ..options import refuse_unknown
 from ..words import choose_affixes, load_language
 
@@ -28,8 +30,6 @@ PROFILES: dict[str, dict[str, Any]] = tomllib.loads(
 PLURALS = {
     f"{name}s": name for name in ("bin", "kind", "setting", "seed", "treebank", "composition", "regime")
 }
-BERT, XLMR, GPT2 = "google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base", "openai-community/gpt2"
-DEFAULT_MODELS = {BERT, XLMR, GPT2}
 
 
 def listed(tidy: Callable[[str], Any] = str, separator: str = r"[,\s]+") -> BeforeValidator:
@@ -191,9 +191,3 @@ class Parameters(BaseModel):
         """How this run departs from a model's own recipe."""
         own = self.grids.get(name, Grid()).model_dump(exclude_none=True)
         return own | self.model_dump(include={"rates", "epochs", "batch_size"}, exclude_none=True)
-
-
-def project_folder() -> Path:
-    """The working folder, or the one above notebooks/, so that JupyterLab and a shell share results."""
-    here = Path.cwd()
-    return next((folder.parent for folder in (here, here.parent) if folder.name == "notebooks"), here)

@@ -13,6 +13,7 @@ from ..analysis import comparisons, page, plots, published
 from ..analysis.tables import Table
 from ..files import atomically, digest, read_json, write_json
 from . import results, studies
+from .facts import source_of
 from .parameters import Parameters
 from .run import SIZES, VYLOMOVA, Result, Run
 
@@ -56,7 +57,7 @@ def provenance(run: Run) -> pd.DataFrame:
     for study in (*SCORED, "pooled", "wug"):
         for result in studies.stored(run, study):
             about, labels = read_json(result.folder / "about.json")["facts"], result.labels
-            model = labels.get("name") or (p.tagger_model if study == "tagging" else p.model)
+            model = source_of(run, study, labels)
             own = {name: value for name, value in result.made.items() if name != "seconds"}
             own |= {"code fingerprint": about["code"], f"revision of {Path(model).name}": about["source"]}
             own |= {f"seeds of {study}": labels["seed"]} if "seed" in labels else {}

@@ -21,22 +21,13 @@ from ..data.mined import Mined
 from ..data.mining import Miner
 from ..data.treebanks import treebank_files
 from ..engine.pretrained import Pretrained
-from ..files import code_version, digest, fingerprint, read_json, write_json
-from ..words import choose_affixes, load_language
-from .parameters import DEFAULT_MODELS, Parameters
+from ..files import digest, fingerprint, read_json, write_json
+from ..hub import BERT, GPT2, XLMR
+from ..options import keywords
+from ..words import Language, choose_affixes, load_language
+from .parameters import Parameters
 
-MINING = {
-    "keep",
-    "text_column",
-    "encoding",
-    "bots",
-    "language",
-    "screen",
-    "outermost",
-    "in_vocabulary",
-    "overrides",
-    "affixes",
-}
+MINING = set(keywords(Miner)) - {"corpus"}
 SIZES = ("train_size", "dev_size", "test_size")
 VYLOMOVA = "Vylomova"  # stands in place of a bin
 
@@ -98,21 +89,23 @@ class Run:
         self.out = Path(p.out).expanduser().resolve()
         corpus_files(p.corpus or None)
         list(map(treebank_files, p.treebank))
-        self.language = load_language(p.language)
         choose_affixes(self.language, p.affixes)
         self.data_name = ", ".join(Path(path).name for path in p.items or p.corpus) or "IMDb reviews"
         for path in filter(None, [p.glove, p.votes, p.predictions, p.overrides]):
             if not Path(path).is_file():
                 raise FileNotFoundError(f"{path} does not exist (looked from {Path.cwd()})")
-        for name in {p.model, p.tagger_model, *p.compare} - DEFAULT_MODELS:
+        for name in {p.model, p.tagger_model, *p.compare} - {BERT, XLMR, GPT2}:
             Pretrained.find(name)
         if p.device not in ("auto", "cpu"):
-            from ..engine.hardware import Hardware
-
-            Hardware.choose(p.device)
+            self.choose_hardware()
 
     def __repr__(self) -> str:
         return f"profile {self.parameters.profile}, on {self.data_name}"
+
+    @property
+    def language(self) -> Language:
+        """As its file is now, which is also how the models read it."""
+        return load_language(self.parameters.language)
 
     @cached_property
     def miner(self) -> Miner:
@@ -130,6 +123,11 @@ class Run:
     @property
     def hardware(self) -> dict[str, Any]:
         return self.parameters.model_dump(include={"device", "precision"})
+
+    def choose_hardware(self) -> Any:
+        from ..engine.hardware import Hardware  # imports torch
+
+        return Hardware.choose(**self.hardware)
 
     def cells(self, **fixed: Any) -> list[Cell]:
         """Every combination of the bins, kinds, settings and seeds, but for those that are `fixed`."""
@@ -184,33 +182,17 @@ class Run:
         p = self.parameters
         return self.all_items([1], p.setting[0], 0) if p.items else self.mined.items([1])
 
-    def facts(self, study: str, labels: dict[str, Any], **settings: Any) -> store.Facts:
-        p = self.parameters
-        code = code_version(
-            "words", "data", "engine", "models", "analysis/metrics.py", "runs/run.py", "runs/studies.py"
-        )
-        return {
-            "study": study,
-            "labels": labels,
-            "profile": p.profile,
-            "precision": p.precision,
-            "code": code,
-            **settings,
-        }
-
     def obtain(self, facts: store.Facts, compute: Callable[[Path, Path], dict[str, pd.DataFrame]]) -> Result:
         """The stored result with these facts; if there is none, `compute` returns its tables."""
 
         def fill(folder: Path, work: Path) -> None:
-            from ..engine.hardware import Hardware
-
             start = time.perf_counter()
             for name, table in compute(folder, work).items():
                 if {"derivative", "base"} <= set(table):  # intervals resample word families
                     table = table.assign(family=families_of(table, self.parameters.language))
                 table.to_parquet(folder / f"{name}.parquet", index=False)
             made = {name: version(name) for name in ("morphlib", "torch", "transformers")}
-            made |= {"python": platform.python_version(), "hardware": str(Hardware.choose(**self.hardware))}
+            made |= {"python": platform.python_version(), "hardware": str(self.choose_hardware())}
             write_json(folder / "made.json", {**made, "seconds": time.perf_counter() - start})
 
         return Result(store.obtain(self.out, facts, fill), facts["labels"])

@@ -14,44 +14,15 @@ import xxhash
 import morphlib as ml
 
 from .. import store
-from ..data.formats import item_files
 from ..data.items import KINDS, PARTS, sample, without_sentences_of
 from ..data.treebanks import Treebank, load_treebank, most_frequent_tags, treebank_files, treebank_name
 from ..engine.pretrained import Pretrained
 from ..files import digest, fingerprint
-from ..words import load_language
-from .run import SIZES, VYLOMOVA, Cell, Result, Run
+from ..words import choose_affixes
+from .facts import UNTRAINED, facts_of
+from .run import VYLOMOVA, Cell, Result, Run
 
 Tables = dict[str, pd.DataFrame]
-UNTRAINED = ("bert", "random")
-
-
-def facts_of(run: Run, study: str, labels: dict[str, Any]) -> store.Facts:
-    """All that determines a result, given the labels that say which one it is."""
-    p = run.parameters
-    if study == "tagging":
-        settings = p.model_dump(include={"recipe", "sentences", "save", "encoding"})
-        return run.facts(study, labels, source=revision(p.tagger_model), grid=p.grid("tagger"), **settings)
-    settings = {"language": digest(load_language(p.language).source), "affixes": p.affixes}
-    settings["source"] = revision(labels["name"] if study in ("comparison", "wug") else p.model)
-    if study == "wug":
-        return run.facts(study, labels, rivals=p.rivals, frame=p.frame, **settings)
-    theirs = labels.get("bin") == VYLOMOVA
-    settings["data"] = list(map(fingerprint, item_files(p.vylomova))) if theirs else run.data_fingerprint
-    if study == "comparison":
-        return run.facts(study, labels, rivals=p.rivals, size=p.compare_size, **settings)
-    if study == "wellformedness":
-        return run.facts(study, labels, grid=p.grid(labels["regime"]), size=p.pair_size, **settings)
-    model = labels.get("model", "bert")
-    settings |= p.model_dump(include={"test_size"} if model in UNTRAINED else {*SIZES, "save"})
-    settings |= {} if model in UNTRAINED else {"grid": p.grid(model)}
-    settings |= {"size": p.pooled_size} if model == "pooled" else {}
-    settings |= {"glove": fingerprint(p.glove)} if model == "lstm" and p.glove else {}
-    return run.facts(study, labels, **settings)
-
-
-def revision(model: str) -> str:
-    return Pretrained.find(model).revision
 
 
 def stored(run: Run, study: str) -> list[Result]:
@@ -111,9 +82,14 @@ def generation(run: Run, name: str, cell: Cell) -> Result:
         if counts := too_few(items, ("test",) if name in (*UNTRAINED, "pooled") else PARTS):
             return counts
         test = items[items.part == "test"]
-        if name in UNTRAINED:
-            options |= {"seed": cell.seed} if name == "random" else {}
-            return {"predictions": untrained(name, **options).predict(test)}
+        if name == "bert":
+            return {"predictions": ml.load(**options).predict(test)}
+        if name == "random":
+            from ..models.predictor import RandomBaseline
+
+            source, affixes = Pretrained.find(p.model), choose_affixes(run.language, p.affixes)
+            chance = RandomBaseline(source, run.choose_hardware(), run.language, *affixes, seed=cell.seed)
+            return {"predictions": chance.predict(test)}
         if name == "pooled":
             trained = pooled(run, cell.setting, cell.seed)
             if trained.has("too_few"):
@@ -138,12 +114,6 @@ def model_folder(run: Run, name: str, cell: Cell) -> Path | None:
     """Where a trained model is kept, if it is."""
     result = pooled(run, cell.setting, cell.seed) if name == "pooled" else generation(run, name, cell)
     return result.folder / "model" if (result.folder / "model").exists() else None
-
-
-def untrained(name: str, **options: Any) -> Any:
-    from ..models.generators import random_baseline
-
-    return (random_baseline if name == "random" else ml.load)(**options)
 
 
 def pooled(run: Run, setting: str, seed: int) -> Result:
@@ -175,7 +145,7 @@ def wellformedness(run: Run, method: str, regime: str, cell: Cell) -> Result:
         items = sample(items[items.kind == "P"], p.pair_size, cell.seed, by_affix=False)
         if counts := too_few(items):
             return counts
-        pairs = with_negatives(items, load_language(p.language), cell.seed)
+        pairs = with_negatives(items, run.language, cell.seed)
         judge = train_judge(pairs, method, regime, p.model, cell.seed, work, **run.hardware, **p.grid(regime))
         return {"predictions": judge.predict(pairs[pairs.part == "test"]), "history": judge.history}
 

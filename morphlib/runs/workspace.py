@@ -5,8 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from ..files import atomically, fingerprint, read_json, write_json
-from .parameters import project_folder
+from ..files import atomically, fingerprint, project_folder, read_json, write_json
 
 PACKAGE = Path(__file__).parents[1]
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import ipywidgets as ui
 
+from ..files import project_folder
+
 BLUE, ORANGE, RED = "#0173b2", "#de8f05", "#c4430a"
 
 
@@ -76,12 +78,6 @@ def bold(text: object) -> str:
 def bar(share: float, colour: str) -> str:
     style = f"display: inline-block; height: 11px; width: {share * 140:.0f}px; background-color: {colour}"
     return f'<span style="{style}"></span> ' + (f"{share:.1%}" if share >= 0.001 else "&lt;0.1%")
-
-
-def project_folder() -> Path:
-    """The folder above notebooks/, from wherever in it a notebook lies."""
-    here = Path.cwd()
-    return next((f.parent for f in (here, *here.parents[:2]) if f.name == "notebooks"), here)
 
 
 def lesson_file(name: str) -> Path:

@@ -7,14 +7,10 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+from ..hub import BERT, GPT2, XLMR, model_file
 from ..words import Analysis, english
-from ..words.lexicon import model_file
 
-TOKENIZERS = {
-    "BERT": "google-bert/bert-base-uncased",
-    "XLM-R": "FacebookAI/xlm-roberta-base",
-    "GPT-2": "openai-community/gpt2",
-}
+TOKENIZERS = {"BERT": BERT, "XLM-R": XLMR, "GPT-2": GPT2}
 
 
 class Tree(NamedTuple):

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.pretrained import Pretrained
+from ..hub import model_file
 from ..runs import studies
 from ..runs.run import Result, Run
-from ..words.lexicon import model_file
-from .display import project_folder
 from .pieces import TOKENIZERS, tokens
 
 COMPOSITIONS = ("first", "last", "rnn")
@@ -27,7 +26,7 @@ def classroom(corpus: str | Path | None = None) -> Run:
     """
     profile = "smoke" if os.environ.get("MORPHLIB_PROFILE") == "smoke" else "quick"
     sizes: dict[str, Any] = {} if profile == "smoke" else SMALL
-    return Run(profile=profile, corpus=corpus, kind="S", out=project_folder() / "outputs" / profile, **sizes)
+    return Run(profile=profile, corpus=corpus, kind="S", **sizes)
 
 
 def suffix_results(run: Run) -> dict[str, Result]:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
-from uuid import uuid4
+
+from ..files import atomically
+from ..hub import model_file
 
 
 def bases_of(vocabulary: Iterable[str], affixes: Iterable[str]) -> list[str]:
@@ -37,21 +38,9 @@ def stop_words() -> list[str]:
     except OSError:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    with suppress(OSError):  # a read-only cache costs only time
-        draft = cached_assets_path("morphlib") / f"{name}.{uuid4().hex}"
-        draft.write_text("\n".join(ENGLISH_STOP_WORDS), "utf-8")
-        draft.replace(draft.with_name(name))
+    with suppress(OSError), atomically(cached_assets_path("morphlib") / name) as draft:
+        draft.write_text("\n".join(ENGLISH_STOP_WORDS), "utf-8")  # a read-only cache costs only time
     return list(ENGLISH_STOP_WORDS)
-
-
-def model_file(model: str, name: str) -> Path:
-    """A file of a model's folder, or of the hub, which is asked only if the cache lacks it."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if Path(model).is_dir():
-        return Path(model, name)
-    cached = try_to_load_from_cache(model, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
 
 
 def read_vocabulary(model: str) -> list[str]:

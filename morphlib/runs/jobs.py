@@ -1,0 +1,84 @@
+"""One run of a notebook, and the order in which many are performed."""
+
+import os
+import time
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from ..files import read_json, write_json
+from .execution import execute
+
+DATA, MODELS, CONFUSION, TAGGING, REPORT, WUGS = "01", "03", "04", "06", "07", "08"
+
+
+@dataclass
+class Job:
+    """One run of a notebook. The record beside its executed copy says what made that copy."""
+
+    notebook: Path
+    copy: Path
+    given: dict[str, Any]
+    effective: dict[str, Any]
+    key: str  # a hash of the parameters, the data, the notebook and the code
+
+    @property
+    def number(self) -> str:
+        return self.notebook.name[:2]
+
+    def record(self) -> dict[str, Any]:
+        """What an earlier attempt at this very run wrote."""
+        with suppress(OSError, ValueError):
+            if (record := read_json(self.copy.with_suffix(".json"))).get("key") == self.key:
+                return record
+        return {}
+
+    def results(self) -> list[Path]:
+        return [self.copy.parent / "store" / name for name in self.record().get("results", [])]
+
+    def waits_for(self, other: "Job") -> bool:
+        if self.number == CONFUSION:
+            return other.number == MODELS and other.effective["seed"] == self.effective["seed"]
+        return self.number == REPORT != other.number
+
+    def perform(self, cwd: Path, share: dict[str, str]) -> str:
+        """Execute the notebook on a worker. Returns its error, or ""."""
+        # Sums of floats depend on the number of threads, so a resumed run keeps its own.
+        earlier = {} if "results" in self.record() else self.record()
+        threads = earlier.get("threads") or (os.environ | share).get("OMP_NUM_THREADS")
+        share = share | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads} if threads else share
+        path = self.copy.with_suffix(".json")
+        write_json(path, record := {"key": self.key, "threads": threads, "parameters": self.effective})
+        start = path.stat().st_mtime  # by the file system's clock, which a cluster shares
+        if not (error := execute(self.notebook, self.copy, self.given, cwd, share)):
+            # The store touches each result that it hands out. Those of a run beside this one do no harm.
+            abouts = self.copy.parent.glob("store/[!.]*/about.json")
+            write_json(
+                path, record | {"results": [a.parent.name for a in abouts if a.stat().st_mtime >= start]}
+            )
+        return error
+
+
+def dispatch(jobs: list[Job], executor: Executor, free: list[dict[str, str]]) -> dict[Path, str]:
+    """Perform jobs in order, each with a free share of the machine. Returns the failed ones' errors."""
+    waiting, errors, start = list(jobs), {}, time.monotonic()
+    running: dict[Future[str], tuple[Job, dict[str, str]]] = {}
+    while unfinished := waiting + [job for job, _ in running.values()]:
+        for job in [job for job in waiting if not any(map(job.waits_for, unfinished))][: len(free)]:
+            print(f"started {job.copy.stem}", flush=True)
+            waiting.remove(job)
+            share = free.pop()
+            running[executor.submit(job.perform, Path.cwd(), share)] = job, share
+        for future in wait(running, 1, FIRST_COMPLETED).done:  # Windows hears Ctrl-C only between waits
+            job, share = running.pop(future)
+            free.append(share)
+            if error := repr(future.exception()) if future.exception() else future.result():
+                errors[job.copy] = error
+            done = len(jobs) - len(waiting) - len(running)
+            left = timedelta(seconds=round((time.monotonic() - start) * (len(jobs) / done - 1)))
+            outcome = f"failed ({error})" if error else "finished"
+            print(f"[{done}/{len(jobs)}, about {left} left] {job.copy.stem} {outcome}", flush=True)
+    return errors
