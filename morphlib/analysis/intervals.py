@@ -1,8 +1,9 @@
-"""Bootstrap intervals that resample whole groups: word families, or sentences."""
+"""Intervals by resampling whole groups: word families, sentences or affixes."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -12,6 +13,7 @@ from .tables import NAMES
 
 RESAMPLES = 1000
 FEWEST_GROUPS = 20  # with fewer there is no interval
+FEWEST_AFFIXES = 10  # for a claim about errors
 
 
 class Estimate(NamedTuple):
@@ -48,6 +50,27 @@ def resampled_scores(predictions: pd.DataFrame) -> np.ndarray:
     if "rank" in predictions:
         return resampled(reciprocal_ranks(predictions["rank"]), groups, gold_labels(predictions))
     return resampled(predictions.correct, groups)
+
+
+def correlation(values: pd.Series, hapaxes: pd.Series) -> np.ndarray:
+    """Pearson's r over affixes, as observed and with the affixes resampled."""
+    size, counts = len(values), hapaxes.reindex(values.index, fill_value=0)
+    chosen = np.r_[[np.arange(size)], np.random.default_rng(0).integers(size, size=(RESAMPLES, size))]
+    x, y = (side.to_numpy(float)[chosen] for side in (values, counts))
+    x, y = x - x.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
+    return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1)).clip(1e-9)
+
+
+def above_chance(joined: nx.Graph, sets: list[str]) -> np.ndarray:
+    """The share of the pairs within `sets` that are joined, less that share with the affixes shuffled."""
+    names, members = sorted(joined), [set(words.split()) for words in sets]
+    related = np.array([[a < b and any({a, b} <= one for one in members) for b in names] for a in names])
+    if len(names) < FEWEST_AFFIXES or not related.any():
+        return np.full(RESAMPLES + 1, np.nan)
+    edges, (rows, columns) = nx.to_numpy_array(joined, names), related.nonzero()
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(names)), (RESAMPLES, 1)), axis=1)
+    chance = edges[orders[:, rows], orders[:, columns]].mean(axis=1)
+    return edges[related].mean() - np.r_[chance.mean(), chance]
 
 
 def estimate(draws: np.ndarray) -> Estimate:

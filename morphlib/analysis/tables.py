@@ -15,6 +15,7 @@ NOT_RUN, EMPTY = "not run", "–"
 PROSE = 40  # characters in a cell
 BINS: dict[Any, str] = {**{number: f"B{number}" for number in range(1, 8)}, "all": "all bins"}
 KINDS = {"P": "prefixes", "S": "suffixes", "PS": "bundles"}
+REGIMES = ("frozen", "finetuned")
 NAMES = {
     **{"pooled": "pooled", "dagobert corrected": "DagoBERT corrected", "dagobert": "DagoBERT"},
     **{"bert+": "BERT+", "bert": "BERT", "lstm": "LSTM", "random": "random"},

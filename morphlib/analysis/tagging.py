@@ -5,7 +5,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from . import plots
-from .tables import NOT_RUN, grid
+from .tables import NOT_RUN, REGIMES, grid
 
 TYPOLOGIES = {
     "agglutinative": ("basque", "estonian", "finnish", "hungarian", "turkish"),
@@ -23,7 +23,7 @@ def typology_of(treebank: str) -> str | None:
 def accuracies(words: pd.DataFrame, compositions: list[str], treebanks: list[str]) -> pd.DataFrame:
     """A row for each regime and treebank, with the average where several treebanks are complete."""
     parts = {}
-    for regime in ("frozen", "finetuned"):
+    for regime in REGIMES:
         table = grid(
             words[words.regime == regime], "correct", {"treebank": treebanks}, {"composition": compositions}
         )

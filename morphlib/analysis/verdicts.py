@@ -8,15 +8,15 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from ..data.items import SETTINGS
 from . import confusion
 from .comparisons import TOO_FEW, decimals, interval, mean, minus, pick, testable
-from .intervals import RESAMPLES, Estimate, estimate
+from .intervals import FEWEST_AFFIXES, Estimate, above_chance, correlation, estimate
 from .metrics import gold_labels, mrr_by_affix
-from .tables import BINS, EMPTY, KINDS, NAMES, NOT_RUN
+from .tables import BINS, EMPTY, KINDS, NAMES, NOT_RUN, REGIMES
 
 SUPPORTED, CONTRADICTED, TOO_LITTLE = "supported", "contradicted", "too little data"
-SETTINGS, REGIMES = ("SHARED", "SPLIT"), ("frozen", "finetuned")
-FEWEST_ITEMS, FEWEST_AFFIXES = 200, 10  # for a claim about errors
+FEWEST_ITEMS = 200  # for a claim about errors
 CLAIMS = {
     "hyp": ("HYP is best", "HYP's MRR is above that of INIT, TOK and PROJ"),
     "order": ("DagoBERT > BERT+ > BERT", "Each model's MRR is above the next one's"),
@@ -120,27 +120,6 @@ def score_claims(scores: pd.DataFrame) -> Iterator[Case]:
         wider = {other: minus(*(gaps(tagged, "rnn", other, size) for size in sizes)) for other in plain}
         yield "tokens", "", regime, {f"lead over {other}": mean(rows) for other, rows in wider.items()}
         yield "relu", "", regime, leads(tagged, "rnn", *(f"{other}+relu" for other in plain))
-
-
-def correlation(values: pd.Series, hapaxes: pd.Series) -> np.ndarray:
-    """Pearson's r over affixes, as observed and with the affixes resampled."""
-    size, counts = len(values), hapaxes.reindex(values.index, fill_value=0)
-    chosen = np.r_[[np.arange(size)], np.random.default_rng(0).integers(size, size=(RESAMPLES, size))]
-    x, y = (side.to_numpy(float)[chosen] for side in (values, counts))
-    x, y = x - x.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
-    return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1)).clip(1e-9)
-
-
-def above_chance(joined: nx.Graph, sets: list[str]) -> np.ndarray:
-    """The share of the pairs within `sets` that are joined, less that share with the affixes shuffled."""
-    names, members = sorted(joined), [set(words.split()) for words in sets]
-    related = np.array([[a < b and any({a, b} <= one for one in members) for b in names] for a in names])
-    if len(names) < FEWEST_AFFIXES or not related.any():
-        return np.full(RESAMPLES + 1, np.nan)
-    edges, (rows, columns) = nx.to_numpy_array(joined, names), related.nonzero()
-    orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(names)), (RESAMPLES, 1)), axis=1)
-    chance = edges[orders[:, rows], orders[:, columns]].mean(axis=1)
-    return edges[related].mean() - np.r_[chance.mean(), chance]
 
 
 def enough(table: pd.DataFrame | None) -> bool:

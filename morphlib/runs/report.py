@@ -10,7 +10,7 @@ from IPython.display import HTML, Image, display
 from matplotlib.figure import Figure
 
 from ..analysis import comparisons, page, plots, published
-from ..analysis.tables import Table
+from ..analysis.tables import BINS, Table, search_statistics
 from ..files import atomically, digest, read_json, write_json
 from . import results, studies
 from .facts import source_of
@@ -41,6 +41,15 @@ def errors(run: Run) -> dict[tuple[str, str], dict[str, Result]]:
     return {(cell[0], cell[1]): cells[cell] for cell in best_last}
 
 
+def searches(run: Run, study: str, name: str) -> pd.DataFrame:
+    """Each seed's searches beside the published table of that name."""
+    theirs, history, ours = published.table(name), results.tables(run, study, "history"), {}
+    for seed, trials in history.groupby("seed") if len(history) else []:
+        trials = trials.assign(bin=trials.bin.map(lambda number: BINS.get(number, number)))
+        ours[f"ours, seed {seed}"] = search_statistics(trials, list(theirs.index.names))
+    return comparisons.beside(ours, theirs)
+
+
 def departures(run: Run) -> pd.DataFrame:
     """Those that hold with this run's parameters."""
     p, paper = run.parameters, Parameters.read({"profile": "paper"})
@@ -61,14 +70,10 @@ def provenance(run: Run) -> pd.DataFrame:
             own = {name: value for name, value in result.made.items() if name != "seconds"}
             own |= {"code fingerprint": about["code"], f"revision of {Path(model).name}": about["source"]}
             own |= {f"seeds of {study}": labels["seed"]} if "seed" in labels else {}
-            own |= (
-                {f"fingerprint of {labels['treebank']}": digest(about["given"])} if study == "tagging" else {}
-            )
-            own |= (
-                {"fingerprint of Vylomova's data": digest(about["data"])}
-                if labels.get("bin") == VYLOMOVA
-                else {}
-            )
+            if study == "tagging":
+                own[f"fingerprint of {labels['treebank']}"] = digest(about["given"])
+            if labels.get("bin") == VYLOMOVA:
+                own["fingerprint of Vylomova's data"] = digest(about["data"])
             for name, value in own.items():
                 facts[name].add(str(value))
     return pd.Series({name: "; ".join(sorted(values)) for name, values in facts.items()}).to_frame("value")
@@ -115,6 +120,24 @@ class Report:
         table.save(self.folder / name)
         self.blocks[name] = page.fold(caption, page.table(name, table)) if fold else page.table(name, table)
         display(HTML(self.blocks[name]))
+
+    def scores(self, name: str, rows: pd.DataFrame, caption: str, topic: str) -> None:
+        """Our scores beside the published table of that name."""
+        table = comparisons.score_table(rows, published.table(name))
+        self.table(name, table, caption, topic, results.tested(rows))
+
+    def tests(
+        self,
+        name: str,
+        rows: pd.DataFrame,
+        pairs: list[tuple[str, str]],
+        of: str,
+        topic: str,
+        fold: bool = False,
+    ) -> None:
+        """The paired difference between each two models."""
+        table = comparisons.paired_tests(rows, pairs)
+        self.table(name, table, f"Paired tests of {of}", topic, results.tested(rows), fold)
 
     def figure(self, name: str, figure: Figure, caption: str, topic: str, items: int) -> None:
         png = plots.save(figure, self.folder / name, self.made_from(topic, items))

@@ -92,6 +92,5 @@ def treebanks(run: Run) -> pd.DataFrame:
 
 def tested(scores: pd.DataFrame) -> int:
     """The number of test items behind some scores, however many models and seeds saw each."""
-    return (
-        int(scores.groupby(["bin", "kind", "setting"], sort=False)["items"].max().sum()) if len(scores) else 0
-    )
+    cells = [name for name in ("bin", "part", "kind", "setting") if name in scores]
+    return int(scores.groupby(cells, sort=False)["items"].max().sum()) if len(scores) else 0
