@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -252,3 +253,15 @@ def test_common_slips_are_understood_or_explained(items, tiny_bert):
             call()
     with pytest.raises(ValueError, match="read_treebank"):
         ml.train_tagger("train.conllu", "dev.conllu")
+
+
+def test_a_model_saved_in_format_1_opens():
+    model = ml.load(Path(__file__).with_name("format1") / "model", precision="fp32")
+    derived = model.derive("I admire its ___.", "odd")
+    assert derived.word.tolist() == ["oddness", "oddity"]
+    assert derived.probability[0] == pytest.approx(0.526, abs=0.001)
+
+
+def test_colleagues_can_read_saved_weights_like_any_file(bert, tmp_path):
+    bert.save(tmp_path)
+    assert len({file.stat().st_mode for file in tmp_path.iterdir()}) == 1

@@ -16,8 +16,11 @@ History = list[dict[str, float]]
 
 
 def save_weights(weights: Weights, path: Path) -> None:
+    path.touch()
+    usual = path.stat().st_mode  # safetensors would let only the owner read it
     try:
         save_file({name: tensor.contiguous() for name, tensor in weights.items()}, path)
+        path.chmod(usual)
     except SafetensorError as error:
         raise OSError(f"could not write {path}: {error}") from None
 
