@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -82,3 +84,10 @@ def project_folder() -> Path:
     """The working folder, or the one above notebooks/, so that JupyterLab and a shell share results."""
     here = Path.cwd()
     return next((f.parent for f in (here, *here.parents[:2]) if f.name == "notebooks"), here)
+
+
+def as_path(given: Any) -> Path:
+    """What a user gave as a file or folder, or a message if it cannot be one."""
+    if not isinstance(given, str | os.PathLike) or not re.fullmatch(r"[^\n\0]{1,4000}", str(given)):
+        raise ValueError(f"expected the name of a file or folder, not {given!r:.40}")
+    return Path(given).expanduser()

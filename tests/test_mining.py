@@ -286,7 +286,7 @@ def test_mining_resumes_file_by_file_and_notices_new_content(dump, tmp_path, mon
         read.append(path.name)
         if len(read) == 2:
             raise KeyboardInterrupt
-        return real(path, encoding)
+        return real(path, *options)
 
     monkeypatch.setattr(tokenising, "read_records", reader)
     with pytest.raises(KeyboardInterrupt):

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -118,6 +119,14 @@ def test_words_over_the_limit_stay_whole():
         ("humour", "", "ous", "humorous"),
         ("refer", "", "al", "referral"),
         ("spontaneous", "", "ity", "spontaneity"),
+        ("lobby", "", "ist", "lobbyist"),
+        ("baby", "", "hood", "babyhood"),
+        ("unzip", "", "able", "unzippable"),
+        ("piano", "", "ist", "pianist"),
+        ("anger", "", "y", "angry"),
+        ("wonder", "", "y", "wondery"),
+        ("space", "", "ous", "spacious"),
+        ("happy ", "", "ness", "happiness"),
         ("agree", "dis", "able", "disagreeable"),
         ("render", "", "er", "renderer"),
         ("vague", "", "ly", "vaguely"),
@@ -186,14 +195,22 @@ def test_another_language_needs_only_a_file(tmp_path):
     assert spanish.segment("Rápidamente") == analysis("rápida -mente")
 
 
+@pytest.mark.parametrize("written", ['"des- in-"', '"des, in"', '["des-", "In"]'])
+def test_a_language_file_may_list_its_affixes_in_any_usual_way(tmp_path, written):
+    text = unicodedata.normalize("NFD", SPANISH.replace('"des in"', written))
+    (tmp_path / "spanish.toml").write_text(text, "utf-8")
+    assert Language(tmp_path / "spanish.toml").segment("desrápida") == analysis("des- rápida")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("prefixes =", "prefices =", "prefices"),
+        ("prefixes =", "prefices =", "did you mean prefixes"),
         ("bases =", "# bases =", "either `bases` or `model`"),
         ('of = "in"', 'of = "un"', "'un' is not among"),
         ("change =", 'use = "never"\nchange =', "never"),
         ("^idad$", "(", "does not describe"),
+        ("prefixes =", 'code = "spanish"\nprefixes =', "short code"),
         ("[[rules]]", "[[rules", "does not describe"),
     ],
 )

@@ -4,6 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
+from ..data.items import require
+
 CUTOFF = 10
 
 
@@ -13,6 +15,7 @@ def label(prefix: str, suffix: str) -> str:
 
 
 def gold_labels(items: pd.DataFrame) -> pd.Series:
+    items = require(items, "prefix", "suffix")
     return pd.Series(list(map(label, items.prefix, items.suffix)), items.index, "str", "affix")
 
 
@@ -31,8 +34,7 @@ def mrr(predictions: pd.DataFrame, average: str = "macro") -> float:
     """
     if average not in ("macro", "micro"):
         raise ValueError(f"average is macro or micro, not {average!r}")
-    if "rank" not in predictions:
-        raise ValueError("the table has no column rank; a model's predict adds it")
+    predictions = require(predictions, "rank", *["prefix", "suffix"] * (average == "macro"))
     scores = reciprocal_ranks(predictions["rank"])
     if average == "macro":
         scores = scores.groupby([predictions.prefix.to_numpy(), predictions.suffix.to_numpy()]).mean()
@@ -46,7 +48,7 @@ def mrr_by_affix(predictions: pd.DataFrame) -> pd.Series:
 
 def accuracy(predictions: pd.DataFrame) -> float:
     """The share of rows whose gold affix is ranked first."""
-    return float((reciprocal_ranks(predictions["rank"]) == 1).mean())
+    return float((reciprocal_ranks(require(predictions, "rank")["rank"]) == 1).mean())
 
 
 def feature_f1(tagged: pd.DataFrame) -> pd.DataFrame:

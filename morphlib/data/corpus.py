@@ -9,7 +9,7 @@ import orjson
 import pyarrow.parquet as pq
 
 from ..files import PathLike
-from .reading import OPENERS, find_files, format_of, read_lines, read_rows, read_whole_lines
+from .reading import OPENERS, find_files, format_of, read_cells, read_lines, read_rows
 
 Record = dict[str, Any] | str | None  # fields; a line of JSON, which a worker parses; or unreadable
 Corpus = PathLike | Sequence[PathLike] | None
@@ -64,7 +64,7 @@ def read_parquet(path: Path, encoding: str) -> Iterator[Record]:
 
 
 def read_treebank_text(path: Path, encoding: str) -> Iterator[Record]:
-    lines = read_whole_lines(path, encoding)
+    lines = (" ".join(cells) for cells in read_cells(path, encoding))
     return ({"text": line.partition("=")[2]} for line in lines if line.startswith("# text ="))
 
 
@@ -94,7 +94,11 @@ def corpus_files(corpus: Corpus) -> list[Path]:
     return files
 
 
-def read_records(path: Path, encoding: str) -> Iterator[Record]:
+def read_records(path: Path, encoding: str, text_column: str | None = None) -> Iterator[Record]:
+    if format_of(path) == ".txt":  # which is also how a spreadsheet saves a table with tabs
+        names = (next(read_lines(path, encoding), None) or "").lower().replace('"', "").split("\t")
+        if names[1:] and {*TEXT_FIELDS, str(text_column).lower()} & set(map(str.strip, names)):
+            return read_rows(path, encoding)
     return (read_reviews if path == reviews_file() else READERS[format_of(path)])(path, encoding)
 
 
@@ -111,7 +115,7 @@ def fields_of(record: Record) -> dict[str, Any]:
 def text_field(fields: dict[str, Any], text_column: str | None) -> str | None:
     """The field that holds a post's text, if that is clear."""
     if text_column:
-        return text_column.lower()
+        return str(text_column).lower()
     if "body" in fields:
         return "body"
     known = [name for name in TEXT_FIELDS if name in fields] or list(fields)

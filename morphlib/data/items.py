@@ -11,6 +11,7 @@ COLUMNS = (
     *("source", "frequency", "bin"),
 )
 RESERVED = (*COLUMNS, "base_suffix", "part", "family", "predicted", "top", "probabilities", "rank")
+MAY_BE_EMPTY = ("prefix", "suffix", "left", "right", "previous", "next")
 KINDS = ("P", "S", "PS")
 SETTINGS = ("SHARED", "SPLIT")
 PARTS = ("train", "dev", "test")
@@ -20,10 +21,21 @@ def kind_of(prefix: str, suffix: str) -> str:
     return "P" * bool(prefix) + "S" * bool(suffix)
 
 
-def require(items: pd.DataFrame, *columns: str) -> None:
+def require(items: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """The items, checked for these columns, with "" where pandas has read an empty cell as NaN."""
+    if not isinstance(items, pd.DataFrame):
+        raise ValueError(f"items are a DataFrame, as ml.mine gives, not a {type(items).__name__}")
     if missing := [name for name in columns if name not in items]:
-        advice = "; ml.split adds it" if missing == ["part"] else ""
+        advice = {"part": "; ml.split adds it", "rank": "; a model's predict adds it"}.get(missing[0], "")
         raise ValueError(f"the items have no column {', '.join(missing)}{advice}")
+    if lost := [name for name in ("base", "derivative") if name in columns and items[name].hasnans]:
+        raise ValueError(
+            f"a {lost[0]} is NaN: read files with ml.read_items, which keeps null and nan as words"
+        )
+    if "kind" in columns and (unknown := set(items.kind.unique()) - set(KINDS)):
+        raise ValueError(f"kind is P, S or PS, not {unknown.pop()!r}")
+    gaps = [name for name in MAY_BE_EMPTY if name in items and items[name].hasnans]
+    return items.assign(**{name: items[name].astype("string").fillna("").astype(str) for name in gaps})
 
 
 def lottery(keys: pd.Series, *seed: object) -> np.ndarray:
@@ -58,12 +70,12 @@ def split(
     >>> split(items, "SPLIT").part.nunique()
     1
     """
-    if "part" in items:
+    if "part" in require(items):
         raise ValueError("the items are already split; drop their column `part` to split them anew")
     if str(setting).upper() not in SETTINGS:
         raise ValueError(f"setting is SHARED or SPLIT, not {setting!r}")
     shared = setting.upper() == "SHARED"
-    require(items, *(["left", "derivative", "right"] if shared else ["base"]))
+    items = require(items, *(["left", "derivative", "right"] if shared else ["base"]))
     draws = lottery(sentences_of(items) if shared else families_of(items, language), "split", int(seed))
     return items.assign(part=np.array(PARTS)[np.digitize(draws, [0.6, 0.8])])
 
@@ -75,8 +87,11 @@ def sample(items: pd.DataFrame, size: int | None, seed: int = 0, by_affix: bool 
     >>> sample(items.assign(suffix="", left="", right=""), 2).prefix.tolist()
     ['re', 'un']
     """
+    if size is not None and not (isinstance(size, int | np.integer) and size > 0):
+        raise ValueError(f"size is a number of items above 0, or None for all, not {size!r}")
     if size is None or len(items) <= size:
         return items
+    items = require(items, "left", "derivative", "right", *["prefix", "suffix"] * by_affix)
     rows = items.reset_index(drop=True)
     rows = rows.iloc[np.argsort(lottery(rows.left + rows.derivative + rows.right, "sample", seed))]
     for group in [["derivative"], ["prefix", "suffix"]][: 1 + by_affix]:

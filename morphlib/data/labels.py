@@ -1,5 +1,6 @@
 """Check the segmenter: a sheet of analyses to label, read back as precision and as overrides."""
 
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +31,9 @@ def read_sheet(path: PathLike) -> pd.DataFrame:
     sheet = pd.DataFrame(read_rows(path))
     if "derivative" not in sheet or not {"correct", "correction"} & set(sheet):
         raise ValueError(f"{path} needs a column derivative, and correct or correction")
+    for name in set(sheet) - set(FIELDS):
+        if meant := get_close_matches(name, set(FIELDS) - set(sheet), n=1, cutoff=0.8):
+            raise ValueError(f"{path} has a column {name}; did you mean {meant[0]}?")
     sheet = sheet.reindex(columns=FIELDS, fill_value="").map(lambda cell: cell.strip().lower())
     if wrong := set(sheet.correct) - set(ANSWERS):
         raise ValueError(f"{path}: correct is yes or no, not {min(wrong)!r}")
@@ -43,18 +47,26 @@ def precision(path: PathLike) -> pd.DataFrame:
 
 
 def read_overrides(path: PathLike, language: Language) -> dict[str, Analysis]:
-    """Corrections such as un+lock+able; a word marked wrong without one is not a derivative."""
+    """Corrections such as un+lock+able, and rows marked right. A word marked wrong is no derivative."""
     overrides = {}
     for row in read_sheet(path).itertuples():
-        if row.correction or row.correct is False:
-            pieces = [language.canonical(p.strip()) for p in (row.correction or row.derivative).split("+")]
-            prefix = pieces.pop(0) if pieces[1:] and pieces[0] in language.prefixes else ""
-            suffix = pieces.pop() if pieces[1:] and pieces[-1] in language.suffixes else ""
-            if len(pieces) > 1 or not pieces[0]:
-                raise ValueError(
-                    f"{path}: {row.correction!r} is not a base with known affixes, as un+lock+able is"
-                )
-            overrides[row.derivative] = Analysis(
-                (prefix,) * bool(prefix), pieces[0], (suffix,) * bool(suffix)
-            )
+        confirmed = "+".join(filter(None, [row.prefix, row.base, row.suffix])) if row.base else ""
+        if text := row.correction or {True: confirmed, False: row.derivative}.get(row.correct):
+            overrides[row.derivative] = analysis_of(text, row.derivative, language, path)
     return overrides
+
+
+def analysis_of(text: str, word: str, language: Language, path: PathLike) -> Analysis:
+    pieces = [language.canonical(piece.strip(" -")) for piece in text.split("+")]
+    prefix = pieces.pop(0) if pieces[1:] and pieces[0] in language.prefixes else ""
+    suffix = pieces.pop() if pieces[1:] and pieces[-1] in language.suffixes else ""
+    if len(pieces) > 1 or not (base := pieces[0]):
+        raise ValueError(
+            f"{path}: {text!r} is not a base with known affixes, as un+lock+able is; "
+            "name any new affix in affixes"
+        )
+    starts = tuple(form + base[:3] for form in language.forms(prefix))  # the rest may be irregular
+    irregular = word.startswith(starts) and word.endswith(tuple(language.forms(suffix)))
+    if word not in language.spellings(base, prefix, suffix) and not (irregular and suffix):
+        raise ValueError(f"{path}: {text!r} does not make {word}; write its parts as in un+lock+able")
+    return Analysis((prefix,) * bool(prefix), base, (suffix,) * bool(suffix))

@@ -72,8 +72,8 @@ class Miner:
     def run(self, out: PathLike, workers: int | None = None, executor: Executor | None = None) -> Mined:
         """Mine into the store at `out`, unless that has been done."""
         workers = loky.cpu_count() if workers is None else workers
-        if workers < 1:
-            raise ValueError(f"workers must be 1 or more, not {workers}")
+        if not isinstance(workers, int) or workers < 1:
+            raise ValueError(f"workers must be 1 or more, not {workers!r}")
         if not executor and workers > 1 and sum(f.stat().st_size for f in self.files) > CHUNK / 2:
             executor = loky.get_reusable_executor(workers)
         self.pool = Pool(executor, workers if executor else 1)

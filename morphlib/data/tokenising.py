@@ -59,7 +59,9 @@ def tokenise_corpus(
         for index, file in enumerate(ordered):
             if not ((work / f"{index}.json").exists() and all(map(store.is_whole, chunks_of(index)))):
                 size = 0
-                for size, records in enumerate(in_chunks(read_records(file, encoding)), 1):
+                for size, records in enumerate(
+                    in_chunks(read_records(file, encoding, reading.text_column)), 1
+                ):
                     if size == 1:
                         check_columns(file, records, reading.text_column)
                     compute = partial(tokenise, records, file.name.partition(".")[0], reading)
@@ -82,7 +84,8 @@ def tokenise_corpus(
         funnel += own
         columns.update(*(report["columns"] for report in reports))
     if not folders:
-        raise ValueError("the corpus is empty: it holds 0 posts")
+        advice = "; a treebank's text is read from its # text lines" * (".conll" in ordered[0].name)
+        raise ValueError(f"the corpus is empty: {ordered[0]} holds 0 posts{advice}")
     if missing := [name for name in reading.keep if name.lower() not in columns]:
         raise ValueError(f"no column {missing[0]!r} to keep; there are {', '.join(sorted(columns))}")
     return folders, funnel

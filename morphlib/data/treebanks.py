@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ..files import PathLike, atomically
-from .reading import OPENERS, find_files, format_of, part_of, read_whole_lines
+from .reading import OPENERS, find_files, format_of, part_of, read_cells
 
 FORM, UPOS, FEATS, RELATION = 1, 3, 5, 7
 Row = list[str]
@@ -42,7 +42,7 @@ def read_treebank(path: PathLike, encoding: str = "utf-8") -> list[Sentence]:
     if Path(path).is_dir():
         raise ValueError(f"{path} is a folder: name one file, or read its parts with ml.load_treebank")
     sentences = []
-    for words in words_of(read_table(Path(path), encoding), path):
+    for words in words_of(read_cells(Path(path), encoding), path):
         forms = ["".join(piece[FORM] for piece in pieces) for pieces in words]
         sentences.append(Sentence(forms, [tag_of(pieces[-1]) for pieces in words]))
     if not sentences:
@@ -50,11 +50,7 @@ def read_treebank(path: PathLike, encoding: str = "utf-8") -> list[Sentence]:
     return sentences
 
 
-def read_table(path: Path, encoding: str) -> list[Row]:
-    return [line.removesuffix("\n").split("\t") for line in read_whole_lines(path, encoding)]
-
-
-def words_of(table: list[Row], path: PathLike) -> Iterator[list[list[Row]]]:
+def words_of(table: Iterable[Row], path: PathLike) -> Iterator[list[list[Row]]]:
     """Each sentence as words, and each word as its rows: pieces linked by `ig` make one word."""
     for blank, block in groupby(enumerate(table, 1), lambda line: not "".join(line[1]).strip()):
         words: list[list[Row]] = []
@@ -85,7 +81,7 @@ def write_tags(
     source: PathLike, target: PathLike, tags: Sequence[Sequence[str]], ud: bool, encoding: str = "utf-8"
 ) -> None:
     """Copy a CoNLL-U file with new tags: in UPOS and FEATS if `ud`, else in FEATS alone."""
-    table = read_table(Path(source), encoding)
+    table = list(read_cells(Path(source), encoding))
     for words, predicted in zip(list(words_of(table, source)), tags, strict=True):
         for (*_, row), tag in zip(words, predicted, strict=True):
             row[FEATS] = tag

@@ -16,6 +16,7 @@ History = list[dict[str, float]]
 
 
 def save_weights(weights: Weights, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()
     usual = path.stat().st_mode  # safetensors would let only the owner read it
     try:

@@ -10,7 +10,7 @@ from typing import Any
 from huggingface_hub import try_to_load_from_cache
 from tokenizers import Tokenizer
 
-from ..files import PathLike, digest, lasting_fingerprint
+from ..files import PathLike, as_path, digest, lasting_fingerprint
 from ..hub import BERT, model_file
 
 NEEDS = {"AutoConfig": ["config.json"], "AutoTokenizer": ["tokenizer.json", "tokenizer_config.json"]}
@@ -24,7 +24,7 @@ class Pretrained:
     @staticmethod
     def find(name: PathLike) -> "Pretrained":
         """The hub is asked only for a model that is not in the cache."""
-        folder = Path(name).expanduser()
+        folder = as_path(name)
         if (folder / "config.json").is_file():
             files = sorted(file for file in folder.iterdir() if file.is_file())
             return shared(str(folder.resolve()), digest(list(map(lasting_fingerprint, files))))

@@ -13,6 +13,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from ..files import PathLike
 from ..progress import Bar
 from . import checkpoints
 from .batching import random_batches
@@ -44,8 +45,8 @@ class Recipe:
 
     def but(self, **changes: Any) -> "Recipe":
         """This recipe with the changes that are not None."""
-        if isinstance(changes.get("rates"), float | int):
-            changes["rates"] = [changes["rates"]]
+        if isinstance(changes.get("rates"), float | int | str):
+            changes["rates"] = [float(changes["rates"])]
         return replace(self, **{name: value for name, value in changes.items() if value is not None})
 
     def factor(self, epochs_done: float) -> float:
@@ -89,9 +90,10 @@ def fit(
     score_dev: Callable[[], float],
     recipe: Recipe,
     seed: int,
-    work: Path | None = None,
+    work: PathLike | None = None,
 ) -> None:
     """Leave `model` with its best weights and its `history`. With `work`, go on after interruption."""
+    work = Path(work) if work else None
     initial = model.snapshot() if recipe.rates[1:] else {}
     history, saved = checkpoints.load(work)
     best = saved.pop("best", {})

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from ..analysis.metrics import reciprocal_ranks
-from .predictor import Predictor, bundles, rank
+from ..data.items import require
+from .predictor import NEEDED, Predictor, bundles, rank
 
 AMOUNTS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
 SMOOTHING = 10.0  # types' worth of belief in what is expected without the evidence
@@ -84,7 +85,7 @@ class Corrected(Predictor):
     def calibrate(self, dev: pd.DataFrame, names: Sequence[str] = ("frequency",)) -> pd.DataFrame:
         """Choose each kind's amounts for macro MRR on dev. Returns dev MRR with and without each."""
         rows = []
-        for kind, items in dev.groupby("kind"):
+        for kind, items in require(dev, *NEEDED).groupby("kind"):
             terms = {n: self.evidence(n, items, kind) for n in names if n != "bundle" or kind == "PS"}
             plain, gold = self.model_scores(items, kind), self.gold(items, kind)
             amounts, score = best_amounts(plain, terms, gold)

@@ -1,7 +1,6 @@
 """Train an affix predictor by name."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -19,6 +18,7 @@ from ..words import choose_affixes, load_language
 from .dagobert import BERTPlus, DagoBERT
 from .lstm import LSTM
 from .pooled import EVIDENCE, Pooled
+from .predictor import NEEDED
 
 TRAINED: dict[str, Any] = {model.name: model for model in (DagoBERT, BERTPlus, LSTM, Pooled)}
 
@@ -38,7 +38,7 @@ def train(
     seed: int = 0,
     device: str = "auto",
     precision: str = "auto",
-    work: Path | None = None,
+    work: PathLike | None = None,
     **options: Any,
 ) -> Any:
     """Train "dagobert", "bert+", "lstm" or "pooled" on the items whose part is train.
@@ -52,12 +52,12 @@ def train(
     >>> train("bert+", items, affixes=["ity", "ness"], rates=[1e-3], epochs=2).history.epoch.tolist()
     [1, 2]
     """
-    if name.lower() not in TRAINED:
-        raise ValueError(f"the models to train are {', '.join(TRAINED)}, not {name!r}")
+    if not (learner := TRAINED.get(str(name).lower())):
+        raise ValueError(f"the models to train are {', '.join(TRAINED)}, not {name!r:.40}")
     if select not in ("mrr", "accuracy"):
         raise ValueError(f"select is mrr or accuracy, not {select!r}")
-    refuse_unknown(options, keywords(train, TRAINED[name.lower()]))
-    require(items, "part", "derivative", "left", "base", "right", "prefix", "suffix", "kind")
+    refuse_unknown(options, keywords(train, learner))
+    items = require(items, "part", "derivative", *NEEDED)
     rules = load_language(language)
     prefixes, suffixes = map(set, choose_affixes(rules, affixes))
     ranked = items.prefix.isin({"", *prefixes}) & items.suffix.isin({"", *suffixes})
@@ -65,12 +65,12 @@ def train(
     seen = pd.concat([learn, dev])
     if not affixes:  # labels may lie outside the inventory, as Vylomova et al.'s NULL does
         prefixes, suffixes = prefixes | set(seen.prefix) - {""}, suffixes | set(seen.suffix) - {""}
-    if name.lower() == "lstm":
+    if learner is LSTM:
         options["labels"] = sorted(set(zip(learn.prefix, learn.suffix, strict=True)))
     torch.manual_seed(seed)
     shared = Pretrained.find(model), Hardware.choose(device, precision), rules
     kinds = [kind for kind in KINDS if kind in set(learn.kind)]
-    made = TRAINED[name.lower()](*shared, sorted(prefixes), sorted(suffixes), kinds, **options)
+    made = learner(*shared, sorted(prefixes), sorted(suffixes), kinds, **options)
     examples = made.prepare(learn, dev, items[items.part != "train"])
     metric = mrr if select == "mrr" else accuracy
     recipe = made.recipe.but(rates=rates, epochs=epochs, batch_size=batch_size, bucket=bucket)

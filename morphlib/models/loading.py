@@ -6,7 +6,7 @@ from typing import Any
 
 from ..engine.hardware import Hardware
 from ..engine.pretrained import Pretrained
-from ..files import PathLike, read_json
+from ..files import PathLike, as_path, read_json
 from ..hub import BERT
 from ..options import keywords, refuse_unknown
 from ..words import Language, choose_affixes, load_language
@@ -39,11 +39,11 @@ def load(
     """
     refuse_unknown(options, keywords(load, MaskedModel, Tagger.load))
     hardware = Hardware.choose(device, precision)
-    if Path(model, ABOUT).exists():
+    if (as_path(model) / ABOUT).exists():
         if affixes or language:
             raise ValueError("a saved model keeps the affixes and the language that it was made with")
-        is_tagger = read_json(Path(model, ABOUT))["model"] == "tagger"
-        return (Tagger.load if is_tagger else load_saved)(model, hardware, **options)
+        is_tagger = read_json(as_path(model) / ABOUT)["model"] == "tagger"
+        return (Tagger.load if is_tagger else load_saved)(as_path(model), hardware, **options)
     source, rules = Pretrained.find(model), load_language(language)
     kind = MaskedModel if source.is_masked else CausalModel
     return kind(source, hardware, rules, *choose_affixes(rules, affixes), **options)

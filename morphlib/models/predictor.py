@@ -22,6 +22,7 @@ from ..files import PathLike
 from ..words import Language
 from .saving import save_model
 
+NEEDED = ("left", "base", "right", "prefix", "suffix", "kind")
 BLOCK = 8192  # items scored at a time
 
 
@@ -68,8 +69,6 @@ class Predictor(Learner):
 
     def gold(self, items: pd.DataFrame, kind: str) -> Tensor:
         """The position of each item's affix among the candidates."""
-        if kind not in KINDS:
-            raise ValueError(f"kind is P, S or PS, not {kind!r}")
         numbers = {affix: number for number, affix in enumerate(self.affixes[kind])}
         affixes = list(zip(items.prefix.tolist(), items.suffix.tolist(), strict=True))
         if unknown := sorted({label(*affix) for affix in affixes if affix not in numbers}):
@@ -86,10 +85,10 @@ class Predictor(Learner):
         >>> model.predict(pd.DataFrame([item]))[["predicted", "rank"]].values.tolist()
         [['able', 1]]
         """
-        require(items, "left", "base", "right", "prefix", "suffix", "kind")
+        items = require(items, *NEEDED)
         top, probabilities = np.empty((2, len(items)), object)
         ranks = np.zeros(len(items), int)
-        for kind, rows in items.groupby("kind", dropna=False).indices.items():
+        for kind, rows in items.groupby("kind").indices.items():
             gold = self.gold(items.iloc[rows], kind)
             labels = np.array([label(*affix) for affix in self.affixes[kind]], object)
             for start in range(0, len(rows), BLOCK):
@@ -130,6 +129,8 @@ class Predictor(Learner):
         """
         if len(self.kinds) > 1:
             raise ValueError("rival affixes are all prefixes or all suffixes: name them with affixes=")
+        if isinstance(bases, pd.DataFrame) or not len(bases):
+            raise ValueError("bases is a list of one or more words, or one column of a table")
         items = pd.concat(
             [blank_item(sentence, base) for base in ([bases] if isinstance(bases, str) else bases)]
         )
@@ -147,10 +148,10 @@ class Predictor(Learner):
 
 
 def blank_item(sentence: str, base: str) -> pd.DataFrame:
-    sides = re.split(r"_{2,}", sentence)
+    sides = re.split(r"_{2,}", str(sentence))
     if len(sides) != 2:
         raise ValueError(f"the sentence needs one blank (___), and has {len(sides) - 1}")
-    if not re.fullmatch(r"[^\W\d_]([\w'-]{0,63})", base.strip()):
+    if not isinstance(base, str) or not re.fullmatch(r"[^\W\d_]([\w'-]{0,63})", base.strip()):
         raise ValueError("the base must be one word of at most 64 letters, such as wear")
     return pd.DataFrame({"left": [sides[0]], "base": [base.strip().lower()], "right": [sides[1]]})
 

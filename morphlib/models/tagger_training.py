@@ -1,7 +1,6 @@
 """The recipes for a tagger, and the call that trains one."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -41,7 +40,7 @@ def train_tagger(
     seed: int = 0,
     device: str = "auto",
     precision: str = "auto",
-    work: Path | None = None,
+    work: PathLike | None = None,
 ) -> Tagger:
     """Train a tagger, "frozen" or "finetuned", and keep the epoch that is most accurate on dev.
 

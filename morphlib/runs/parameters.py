@@ -51,7 +51,7 @@ def listed(tidy: Callable[[str], Any] = str, separator: str = r"[,\s]+") -> Befo
 def numbers(text: str) -> Any:
     """B3 and 03 are 3, and 1-7 is a range."""
     found = re.fullmatch(r"b?(\d{1,9})(?:-b?(\d{1,3}))?", text.lower())
-    return range(int(found[1]), int(found[2] or found[1]) + 1) if found else text.lower()
+    return (found and range(int(found[1]), int(found[2] or found[1]) + 1)) or text.lower()
 
 
 def plain(text: str) -> str:

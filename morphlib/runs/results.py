@@ -59,8 +59,7 @@ def confusions(run: Run) -> tuple[Cell, dict[str, dict[str, pd.DataFrame]]]:
     """The run's first cell and, for prefixes and for suffixes, BERT's and a trained model's predictions."""
     p, cell = run.parameters, run.cells()[0]
     if p.predictions:
-        given = pd.read_parquet(p.predictions)
-        require(given, "kind", "prefix", "suffix", "predicted", "rank")
+        given = require(pd.read_parquet(p.predictions), "kind", "prefix", "suffix", "predicted", "rank")
         return cell._replace(bin="file"), {kind: {"your model": rows} for kind, rows in given.groupby("kind")}
     trained = [name for name in ("dagobert", "pooled", "bert+", "lstm") if name in p.models][:1]
     found: dict[str, dict[str, pd.DataFrame]] = {}

@@ -3,6 +3,7 @@
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Container, Mapping, Sequence
 from copy import copy
 from functools import cache, cached_property, lru_cache
@@ -10,6 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ..options import keywords, refuse_unknown
 from .lexicon import bases_of, names_of, read_similarity, read_vocabulary, stop_words
 from .parsing import Analysis, Parse, Parser
 from .spelling import Allomorph, Rule, Spelling
@@ -33,8 +35,9 @@ class Language:
 
     def __init__(self, path: str | Path) -> None:
         try:
-            self.source = Path(path).read_text("utf-8-sig")
-            self._read(**tomllib.loads(self.source))
+            self.source = unicodedata.normalize("NFC", Path(path).read_text("utf-8-sig"))
+            refuse_unknown(given := tomllib.loads(self.source), keywords(self._read))
+            self._read(**given)
         except (TypeError, AttributeError, ValueError, re.error) as error:
             raise ValueError(f"{path} does not describe a language: {error}") from error
 
@@ -58,20 +61,22 @@ class Language:
     ) -> None:
         if bool(bases) == bool(model):
             raise ValueError("give either `bases` or `model`")
-        self.code, self.on_names, self.comparative = code, on_names.split(), comparative
-        self.prefixes = tuple(sorted(set(prefixes.split())))
-        self.suffixes = tuple(sorted(set(suffixes.split())))
+        if not re.fullmatch(r"([a-z]{2,3}(-\w+)?)?", code):
+            raise ValueError(f"code is a language's short code, such as de, not {code!r}")
+        self.code, self.on_names, self.comparative = code, listed(on_names), comparative
+        self.prefixes = tuple(sorted(set(listed(prefixes))))
+        self.suffixes = tuple(sorted(set(listed(suffixes))))
         self._spelling = Spelling(
             {form: Allomorph(**fields) for form, fields in allomorphs.items()},
             [Rule(**fields) for fields in rules],
         )
         costs = dict.fromkeys(self.prefixes + self.suffixes, ORDINARY if strong else STRONG)
-        named = [*strong.split(), *weak.split(), *map(self.canonical, allomorphs)]
+        named = [*listed(strong), *listed(weak), *map(self.canonical, allomorphs)]
         if unknown := [affix for affix in named if affix not in costs]:
             raise ValueError(f"{unknown[0]!r} is not among the prefixes or suffixes")
-        words = bases.lower().split() or bases_of(read_vocabulary(model), [*costs, *allomorphs])
-        costs |= dict.fromkeys(strong.split(), STRONG) | dict.fromkeys(weak.split(), WEAK)
-        after = {suffix: tuple(endings.split()) for suffix, endings in expected_after.items()}
+        words = listed(bases) or bases_of(read_vocabulary(model), [*costs, *allomorphs])
+        costs |= dict.fromkeys(listed(strong), STRONG) | dict.fromkeys(listed(weak), WEAK)
+        after = {suffix: tuple(listed(endings)) for suffix, endings in expected_after.items()}
         self._parser = Parser(self.prefixes, self.suffixes, costs, after, self._spelling)
         self.bases = frozenset(words)
         self._ranks = {word: rank for rank, word in enumerate(words)}
@@ -181,10 +186,16 @@ class Language:
         return read_similarity(self._model, self._ranks)
 
 
+def listed(words: str | list[str]) -> list[str]:
+    """Words or affixes, however they are set apart, without an affix's hyphen."""
+    text = " ".join(words) if isinstance(words, list) else words
+    return [word.strip("-") for word in _lower(text).replace(",", " ").split()]
+
+
 def _lower(text: str) -> str:
     if not isinstance(text, str):
         raise ValueError(f"expected a string, not {text!r}")
-    return text.lower()
+    return text.strip().lower()
 
 
 @cache
@@ -195,6 +206,8 @@ def english() -> Language:
 
 def load_language(path: str | Path | None = None) -> Language:
     """The language that a file describes, as the file is now; English if there is none."""
+    if path and not Path(path).is_file():
+        raise FileNotFoundError(f"{path} does not exist: language is a TOML file, or None for English")
     return _read_once(Path(path).resolve(), Path(path).read_bytes()) if path else english()
 
 

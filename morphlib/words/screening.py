@@ -10,6 +10,7 @@ from .parsing import Analysis
 
 COMMONER = 10  # how many times more frequent than a typo the intended word is
 SHORTEST_TYPO = 7  # shorter words resemble others by chance
+CAPITALISE_NOUNS = ("de", "lb")  # so a capital says nothing of names
 
 
 class Evidence:
@@ -21,7 +22,8 @@ class Evidence:
         """Why a word is probably not the derivative that it looks like, if there is a reason."""
         if self.is_comparative(analysis, count):
             return "comparatives"
-        if capitalised > count / 2 and set(self.language.on_names).isdisjoint(analysis.suffixes):
+        named = capitalised > count / 2 and self.language.code not in CAPITALISE_NOUNS
+        if named and set(self.language.on_names).isdisjoint(analysis.suffixes):
             return "names"
         return "typos" if self.is_typo(word, analysis, count) else None
 
