@@ -282,7 +282,7 @@ def test_results_do_not_depend_on_order_workers_or_chunks(tmp_path_factory, post
 def test_mining_resumes_file_by_file_and_notices_new_content(dump, tmp_path, monkeypatch):
     files, read = [dump(JACKET, name="a.jsonl"), dump(PAINT, name="b.jsonl")], []
 
-    def reader(path, encoding, real=tokenising.read_records):
+    def reader(path, *options, real=tokenising.read_records):
         read.append(path.name)
         if len(read) == 2:
             raise KeyboardInterrupt

@@ -57,7 +57,8 @@ def train(
     if select not in ("mrr", "accuracy"):
         raise ValueError(f"select is mrr or accuracy, not {select!r}")
     refuse_unknown(options, keywords(train, learner))
-    items = require(items, "part", "derivative", *NEEDED)
+    items = require(items, "part")
+    require(items[items.part != "test"], "derivative", *NEEDED)
     rules = load_language(language)
     prefixes, suffixes = map(set, choose_affixes(rules, affixes))
     ranked = items.prefix.isin({"", *prefixes}) & items.suffix.isin({"", *suffixes})
