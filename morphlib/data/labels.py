@@ -66,7 +66,8 @@ def analysis_of(text: str, word: str, language: Language, path: PathLike) -> Ana
             "name any new affix in affixes"
         )
     starts = tuple(form + base[:3] for form in language.forms(prefix))  # the rest may be irregular
-    irregular = word.startswith(starts) and word.endswith(tuple(language.forms(suffix)))
-    if word not in language.spellings(base, prefix, suffix) and not (irregular and suffix):
+    ends = tuple(language.forms(suffix)) if suffix else base
+    spelt = word in language.spellings(base, prefix, suffix)
+    if not (spelt or (word.startswith(starts) and word.endswith(ends))):
         raise ValueError(f"{path}: {text!r} does not make {word}; write its parts as in un+lock+able")
     return Analysis((prefix,) * bool(prefix), base, (suffix,) * bool(suffix))
