@@ -67,7 +67,9 @@ def mine_with_labels(tmp_path, dump, *rows):
     return ml.mine(dump(SENTENCE), overrides=sheet(tmp_path / "labels.csv", rows))
 
 
-@pytest.mark.parametrize("correction", ["re+paint", "un+wear", "un+waer+able", "un-wear-able", "un wear able", "#NAME?"])
+@pytest.mark.parametrize(
+    "correction", ["re+paint", "un+wear", "un+waer+able", "un-wear-able", "un wear able", "#NAME?"]
+)
 def test_a_correction_must_make_its_word(tmp_path, dump, correction):
     with pytest.raises(ValueError, match="does not make unwearable"):
         mine_with_labels(tmp_path, dump, ["derivative", "correction"], ["unwearable", correction])

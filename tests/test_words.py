@@ -240,6 +240,13 @@ assert not {"torch", "transformers", "sklearn"} & set(sys.modules)
     subprocess.run([sys.executable, "-c", script], check=True, env=environment)
 
 
+def test_a_file_that_is_missing_offline_is_named(tmp_path):
+    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    command = [sys.executable, "-c", "import morphlib; morphlib.segment('unwearable')"]
+    error = subprocess.run(command, env=environment, capture_output=True, text=True).stderr
+    assert "vocab.txt of google-bert/bert-base-uncased is not in the cache" in error
+
+
 @pytest.mark.parametrize("module", [morphlib.words, lexicon])
 def test_examples_in_docstrings(module):
     failed, attempted = doctest.testmod(module)
