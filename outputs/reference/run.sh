@@ -12,7 +12,6 @@ run() {
 run --bins 1-3 01
 run models=dagobert,bert+,bert,lstm,random --bins 1-3 03 &
 run models=pooled --bins 1-3 03
-run --bins 1-3 02 06 08
-run --bins 1 05
+run --bins 1-3 02 05 06 08
 wait $!
 run --bins 1-3 07
