@@ -1,6 +1,5 @@
 """Copy the outputs of an executed run into notebooks/, without corpus text, progress or widgets."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import nbformat
 
 ROOT = Path(__file__).parents[1]
 WIDGET = "application/vnd.jupyter.widget-view+json"
-README_FIGURE = "heatmap-P-Ball-SPLIT-seed0.png"
 
 
 def store(notebook: Path, executed: Path) -> None:
@@ -31,4 +29,3 @@ if __name__ == "__main__":
     run = Path(sys.argv[1])
     for path in sorted(ROOT.glob("notebooks/0[1-9]_*.ipynb")):
         store(path, run / path.name)
-    shutil.copy(run / "figures" / README_FIGURE, ROOT / "docs" / "confusion.png")

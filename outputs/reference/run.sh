@@ -1,5 +1,6 @@
 #!/bin/sh
-# The command that made this folder: sh run.sh REDDIT TURKISH-IMST VOTES OUT
+# sh run.sh REDDIT TURKISH-IMST VOTES OUT
+# This folder holds the report from OUT, made at commit 36e9fca, and notebook 05's figures.
 # docs/results.md names the data. Two queues run side by side, with a core each.
 set -e
 corpus=$1 treebank=$2 votes=$3 out=$4
