@@ -81,9 +81,10 @@ def code_version(*parts: str) -> str:
 
 
 def project_folder() -> Path:
-    """The working folder, or the one above notebooks/, so that JupyterLab and a shell share results."""
+    """The working folder, or the one above our notebooks/, so that JupyterLab and a shell share results."""
     here = Path.cwd()
-    return next((f.parent for f in (here, *here.parents[:2]) if f.name == "notebooks"), here)
+    ours = (f for f in (here, *here.parents[:2]) if f.name == "notebooks" and (f / "lessons").is_dir())
+    return next((folder.parent for folder in ours), here)
 
 
 def as_path(given: Any) -> Path:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import morphlib as ml
+from morphlib.files import project_folder
 
 SENTENCE = 'After one wash, this "new" jacket was unwearable and I sent it back.'
 TREEBANK = [
@@ -115,3 +116,11 @@ def test_german_nouns_are_not_names(tmp_path, dump):
 def test_a_wrong_call_says_what_is_wrong(items, bert, call, message):
     with pytest.raises((ValueError, FileNotFoundError), match=message):
         call(items, bert)
+
+
+def test_a_users_own_folder_called_notebooks_is_not_left(tmp_path, monkeypatch):
+    (thesis := tmp_path / "notebooks" / "thesis").mkdir(parents=True)
+    monkeypatch.chdir(thesis)
+    assert project_folder() == thesis
+    (tmp_path / "notebooks" / "lessons").mkdir()
+    assert project_folder() == tmp_path

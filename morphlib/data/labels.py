@@ -65,8 +65,8 @@ def analysis_of(text: str, word: str, language: Language, path: PathLike) -> Ana
             f"{path}: {text!r} is not a base with known affixes, as un+lock+able is; "
             "name any new affix in affixes"
         )
-    starts = tuple(form + base[:3] for form in language.forms(prefix))  # the rest may be irregular
-    ends = tuple(language.forms(suffix)) if suffix else base
+    starts = tuple(form + base[:3] for form in language.forms(prefix))  # the middle may be irregular
+    ends = tuple(language.forms(suffix)) if suffix else base[-3:]
     spelt = word in language.spellings(base, prefix, suffix)
     if not (spelt or (word.startswith(starts) and word.endswith(ends))):
         raise ValueError(f"{path}: {text!r} does not make {word}; write its parts as in un+lock+able")
