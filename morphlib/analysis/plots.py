@@ -86,6 +86,7 @@ def estimates(axes: Axes, found: Mapping[str, np.ndarray], measure: str) -> None
         axes.annotate(text_of(value), (value, row), (0, 7), textcoords="offset points", ha="center", size=9)
     axes.set_yticks(range(len(found)), [NAMES.get(name, name) for name in found])
     axes.set(xlabel=f"{measure}, with its 95% interval", ylim=(len(found) - 0.5, -0.7))
+    axes.locator_params("x", nbins=5)
 
 
 def learning_curves(axes: Axes, history: pd.DataFrame, name: str, measure: str) -> None:
