@@ -12,7 +12,7 @@ from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-BERT, XLMR = "google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base"
+from morphlib.hub import BERT, XLMR
 
 
 def batches(rows: Sequence[Any], size: int) -> Iterator[list[Any]]:

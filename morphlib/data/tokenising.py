@@ -58,10 +58,8 @@ def tokenise_corpus(
     def tasks(bar: Bar) -> Iterator[tuple[Any, ...]]:
         for index, file in enumerate(ordered):
             if not ((work / f"{index}.json").exists() and all(map(store.is_whole, chunks_of(index)))):
-                size = 0
-                for size, records in enumerate(
-                    in_chunks(read_records(file, encoding, reading.text_column)), 1
-                ):
+                size, chunks = 0, in_chunks(read_records(file, encoding, reading.text_column))
+                for size, records in enumerate(chunks, 1):
                     if size == 1:
                         check_columns(file, records, reading.text_column)
                     compute = partial(tokenise, records, file.name.partition(".")[0], reading)

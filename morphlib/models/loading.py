@@ -39,11 +39,11 @@ def load(
     """
     refuse_unknown(options, keywords(load, MaskedModel, Tagger.load))
     hardware = Hardware.choose(device, precision)
-    if (as_path(model) / ABOUT).exists():
+    if ((folder := as_path(model)) / ABOUT).exists():
         if affixes or language:
             raise ValueError("a saved model keeps the affixes and the language that it was made with")
-        is_tagger = read_json(as_path(model) / ABOUT)["model"] == "tagger"
-        return (Tagger.load if is_tagger else load_saved)(as_path(model), hardware, **options)
+        is_tagger = read_json(folder / ABOUT)["model"] == "tagger"
+        return (Tagger.load if is_tagger else load_saved)(folder, hardware, **options)
     source, rules = Pretrained.find(model), load_language(language)
     kind = MaskedModel if source.is_masked else CausalModel
     return kind(source, hardware, rules, *choose_affixes(rules, affixes), **options)
