@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..options import keywords, refuse_unknown
-from .lexicon import bases_of, names_of, read_similarity, read_vocabulary, stop_words
+from .lexicon import bases_of, frequencies, names_of, read_similarity, read_vocabulary, stop_words
 from .parsing import Analysis, Parse, Parser
 from .spelling import Allomorph, Rule, Spelling
 
@@ -99,6 +99,10 @@ class Language:
             wider.prefixes, wider.suffixes, costs, self._parser.expected_after, self._spelling
         )
         return wider
+
+    def is_attested(self, word: str) -> bool:
+        """Whether wordfreq lists a word, hyphens aside. Without a list for `code`, only bases are."""
+        return _lower(word).replace("-", "").casefold() in (frequencies(self.code) or self.bases)
 
     def canonical(self, affix: str) -> str:
         """The canonical form of an allomorph (im gives in); any other affix is unchanged."""

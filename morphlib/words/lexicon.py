@@ -2,10 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 
 from ..files import atomically
 from ..hub import model_file
+
+
+@cache
+def frequencies(code: str) -> dict[str, float]:
+    """The Zipf frequency of each word in wordfreq's largest list for a language, if it has one."""
+    import wordfreq
+
+    if (code := code.partition("-")[0]) not in wordfreq.available_languages():
+        return {}
+    bands = wordfreq.get_frequency_list(code)
+    return {word: 9 - band / 100 for band, words in enumerate(bands) for word in words}
 
 
 def bases_of(vocabulary: Iterable[str], affixes: Iterable[str]) -> list[str]:
