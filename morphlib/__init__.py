@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from .mistakes import show_briefly
+
+show_briefly()
+
 # Each name is imported when it is first used, so `segment` does not wait for torch.
 HOMES = {
     "words": ["Analysis", "segment", "spell"],

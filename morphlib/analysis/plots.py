@@ -9,20 +9,26 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib import rcParams
+from cycler import cycler
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.scale import LogScale, register_scale
-from matplotlib.ticker import LogFormatter
+from matplotlib.text import Text
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
 from ..files import atomically
 from .intervals import estimate
 from .tables import NAMES, text_of
 
-sns.set_theme("notebook", "ticks", "colorblind", rc={"axes.spines.top": False, "axes.spines.right": False})
-rcParams["text.parse_math"] = False  # a $ in a corpus stays text
+STYLE: Any = {
+    **sns.axes_style("ticks", {"axes.spines.top": False, "axes.spines.right": False}),
+    "axes.prop_cycle": cycler(color=sns.color_palette("colorblind")),
+    "text.parse_math": False,
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3
+}
 PALETTE = sns.color_palette("colorblind")
 ORDERS = [
     ["dagobert", "bert+", "pooled", "lstm", "bert", "-", "-", "random", "-", "dagobert corrected"],
@@ -32,19 +38,18 @@ ORDERS = [
 ]
 
 
-class PlainLog(LogScale):
-    """A log scale's usual labels are written as math, which is switched off."""
+class PlainFigure(Figure):
+    """Its text is never read as math, so a $ in a corpus stays a $. Other figures are left alone."""
 
-    def __init__(self, *given: Any, **options: Any) -> None:  # matplotlib is dropping the argument `axis`
-        super().__init__(*given, **options)
-
-    def set_default_locators_and_formatters(self, axis: Any) -> None:
-        super().set_default_locators_and_formatters(axis)
-        axis.set_major_formatter("{x:,g}")
-        axis.set_minor_formatter(LogFormatter())
-
-
-register_scale(PlainLog)
+    def draw(self, renderer: Any) -> None:
+        for axis in self.findobj(Axis):
+            if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+                axis.set_major_formatter("{x:,g}")
+                axis.set_minor_formatter(LogFormatter())
+        with rc_context(STYLE):
+            for text in self.findobj(Text):
+                text.set_parse_math(False)
+            super().draw(renderer)
 
 
 def colour(name: str) -> Any:
@@ -56,9 +61,10 @@ def colour(name: str) -> Any:
 def panels(
     count: int = 1, width: float = 5.5, height: float = 3.6, title: str = "", **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    figure = Figure((width * count, height), layout="constrained")
-    figure.suptitle(fill(title, int(10 * width * count)), fontweight="bold", fontsize=12)  # wrap= reads math
-    return figure, list(figure.subplots(1, count, squeeze=False, **shared)[0])
+    with rc_context(STYLE):
+        figure = PlainFigure((width * count, height), layout="constrained")
+        figure.suptitle(fill(title, int(10 * width * count)), fontweight="bold", fontsize=12)
+        return figure, list(figure.subplots(1, count, squeeze=False, **shared)[0])
 
 
 def save(figure: Figure, stem: Path, footnote: str) -> bytes:
