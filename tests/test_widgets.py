@@ -1,13 +1,16 @@
 """The widgets, through their controls, and the productivity measures behind one of them."""
 
-from itertools import combinations
+from itertools import combinations, permutations
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import morphlib as ml
 from morphlib import teaching
+from morphlib.analysis.confusion import Confusion
+from morphlib.analysis.confusion_plots import curve, ring
 from morphlib.analysis.productivity import Productivity
 from morphlib.engine.pretrained import Pretrained
 
@@ -93,7 +96,48 @@ def test_confusion_follows_its_sliders_and_shows_sentences_only_on_request(hide)
     assert "image/png" in still(explorer) and "zebra" not in still(explorer)
     hide("# animals\nZeb*")
     assert "no sentence" in enter(explorer, pair=("ness", "ity"))
-    assert "Too few" in teaching.explore_confusion(rows.assign(prefix="").head(2)).answer.value
+    assert "too few" in teaching.explore_confusion(rows.assign(prefix="").head(2)).answer.value
+
+
+def errors(**answers):
+    rows = [(affix, answer) for affix, given in answers.items() for answer in given.split()]
+    return pd.DataFrame(rows, columns=["suffix", "predicted"]).assign(prefix="")
+
+
+def test_theta_is_the_same_dragged_or_given():
+    rows = errors(ity="ity " * 4 + "ness", ness="ness " * 5, ify="ize " * 5, ize="ize " * 5)
+    dragged = teaching.explore_confusion({"BERT": rows}, splits=0)
+    shown = enter(dragged, theta=0.19999999999999998)
+    assert shown == teaching.explore_confusion({"BERT": rows}, 0.2, 0).answer.value
+    assert "ify, ize" in shown and "ity, ness" not in shown
+    assert Confusion(rows, 0.2, 0).groups == [["ify", "ize"]]
+
+
+def test_the_arrows_on_offer_follow_theta_the_model_and_the_side():
+    suffixes = errors(ity="ity ity ness", ness="ness", ify="ize", ize="ize")
+    prefixes = errors(un="non", non="non").rename(columns={"suffix": "prefix", "prefix": "suffix"})
+    explorer = teaching.explore_confusion({"A": pd.concat([suffixes, prefixes]), "B": suffixes}, min_items=1)
+
+    def offered(**values):
+        enter(explorer, **values)
+        return [label for label, _ in explorer.controls["pair"].options[1:]]
+
+    assert explorer.controls["errors"].options == ("A on prefixes", "A on suffixes", "B on suffixes")
+    assert offered() == ["un → non (100%)"]
+    assert offered(errors="B on suffixes") == ["ify → ize (100%)", "ity → ness (33%)"]
+    assert offered(theta=0.4) == ["ify → ize (100%)"]
+
+
+@pytest.mark.parametrize("count", [2, 3, 12, 48])
+def test_no_arrow_runs_through_another_affix(count):
+    names = [f"a{number}" for number in range(count)]
+    places = ring(Confusion(errors(**dict.fromkeys(names, " ".join(names))), 0, 0))
+    t = np.linspace(0, 1, 100)[:, None]
+    for gold, predicted in permutations(names, 2):
+        start, bend, end = curve(places[gold], places[predicted])
+        line = (1 - t) ** 2 * start + 2 * t * (1 - t) * bend + t**2 * end
+        others = [place for name, place in places.items() if name not in (gold, predicted)]
+        assert all(np.hypot(*(line - place).T).min() > 0.08 for place in others)  # three times a dot's radius
 
 
 def test_an_affix_in_a_text_of_ones_own(tmp_path, hide):

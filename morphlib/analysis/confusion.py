@@ -12,6 +12,40 @@ from .metrics import gold_labels
 Clusters = Sequence[Iterable[str]]
 
 
+class Confusion:
+    """A model's errors on one kind of affix, read at a threshold.
+
+    An affix with fewer than `min_items` test items is left out; by default those are the affixes that
+    a single error would give an edge.
+
+    >>> toy = pd.DataFrame({"prefix": "", "suffix": ["ity", "ness", "ize"], "predicted": "ness"})
+    >>> found = Confusion(toy, theta=0.5, splits=0, min_items=1)
+    >>> found.arrows.to_dict(), found.clusters
+    ({('ity', 'ness'): 1.0, ('ize', 'ness'): 1.0}, [['ity', 'ize', 'ness']])
+    """
+
+    def __init__(
+        self, predictions: pd.DataFrame, theta: float = 0.08, splits: int = 4, min_items: int | None = None
+    ) -> None:
+        self.theta = round(theta, 9)  # a slider sends 0.2 as 0.19999999999999998
+        self.min_items = min_items or enough_items(self.theta)
+        self.shares = matrix(predictions, self.min_items)
+        self.graph = graph(self.shares > self.theta)
+        self.clusters = clusters(self.shares, self.theta, splits)
+
+    @property
+    def arrows(self) -> pd.Series:
+        """The errors above the threshold, by gold and predicted affix, the commonest first."""
+        errors = self.shares.stack()
+        wrong = errors.index.get_level_values("gold") != errors.index.get_level_values("predicted")
+        return errors[wrong & (errors > self.theta)].sort_values(ascending=False, kind="stable")
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """The clusters of two affixes or more."""
+        return [cluster for cluster in self.clusters if len(cluster) > 1]
+
+
 def enough_items(theta: float) -> int:
     """The fewest test items with which a single error cannot make an edge."""
     return math.ceil(1 / theta) if theta else 1

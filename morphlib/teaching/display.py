@@ -1,9 +1,11 @@
 """What the widgets share: a live view that also has a static one, and small pieces of HTML."""
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 from fnmatch import translate
 from html import escape, unescape
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +71,12 @@ def table(rows: Iterable[Iterable[str]], align: str = "left") -> str:
 def side_by_side(parts: Iterable[str]) -> str:
     cells = (f'<div style="display: inline-block; vertical-align: top; margin: 6px">{p}</div>' for p in parts)
     return f"<div>{''.join(cells)}</div>"
+
+
+def picture(figure: Any, description: str) -> str:
+    image = BytesIO()
+    figure.savefig(image, format="png", dpi=80)
+    return f'<img alt="{description}" src="data:image/png;base64,{b64encode(image.getvalue()).decode()}">'
 
 
 def bold(text: object) -> str:

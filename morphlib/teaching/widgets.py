@@ -1,24 +1,39 @@
 """The five widgets. Each is one call, and ends a notebook's cell."""
 
 import re
-from base64 import b64encode
 from collections.abc import Mapping
 from functools import cache
 from html import escape
-from io import BytesIO
 from itertools import accumulate, islice
 from typing import Any
 
 import ipywidgets as ui
+import numpy as np
 import pandas as pd
 
 from ..analysis.metrics import gold_labels
 from ..analysis.productivity import Productivity, morphemes
 from ..analysis.tables import NAMES, text_of
-from .display import BLUE, ORANGE, RED, Explorer, bar, bold, note, presentable, side_by_side, table, text_box
+from ..data.items import kind_of
+from .display import (
+    BLUE,
+    ORANGE,
+    RED,
+    Explorer,
+    bar,
+    bold,
+    note,
+    picture,
+    presentable,
+    side_by_side,
+    table,
+    text_box,
+)
 from .pieces import TOKENIZERS, Tree, joins, spans, trees
 
 SIDES = {"a prefix": "P", "a suffix": "S", "both": "PS"}
+KINDS = {"P": "prefixes", "S": "suffixes", "PS": "bundles"}
+NO_ARROW = ("no sentences", None)
 WARNING = "These sentences are from the corpus. Their writers may be rude or offensive."
 
 
@@ -97,51 +112,61 @@ def explore_derivation(
 
 
 def explore_confusion(
-    predictions: pd.DataFrame, theta: float = 0.08, splits: int = 4, min_items: int | None = None
+    predictions: pd.DataFrame | Mapping[str, pd.DataFrame],
+    theta: float = 0.08,
+    splits: int = 4,
+    min_items: int | None = None,
 ) -> Explorer:
-    """The confusion graph of one model's predictions, and the sentences behind each arrow.
+    """The confusion graphs of predictions, given under their models' names, and the sentences behind them.
 
     >>> toy = pd.DataFrame({"prefix": "", "suffix": ["ity", "ness"], "predicted": "ness"})
-    >>> "Cluster 1 ity, ness" in repr(explore_confusion(toy, splits=0, min_items=1))
+    >>> "Cluster 1 ity, ness" in repr(explore_confusion({"BERT": toy}, splits=0, min_items=1))
     True
     """
-    from ..analysis import confusion, plots  # slow to import
+    from ..analysis import confusion, confusion_plots, plots  # slow to import
 
-    shares = confusion.matrix(predictions, min_items or confusion.enough_items(theta))
-    gold, errors = gold_labels(predictions).to_numpy(), shares.stack().sort_values(ascending=False)
-    pairs = {f"{a} → {b} ({p:.0%})": (a, b) for (a, b), p in errors.items() if a != b and p}
+    named = {"The model": predictions} if isinstance(predictions, pd.DataFrame) else predictions
+    tables = {
+        f"{name} on {KINDS[kind]}": rows
+        for name, table in named.items()
+        for kind, rows in table.groupby(np.array(list(map(kind_of, table.prefix, table.suffix))))
+    }
+    if not tables:
+        raise ValueError("there are no predictions to explore")
+    arrows = ui.Dropdown(options=[NO_ARROW], description="Read")
 
     @cache
-    def graph(theta: float, splits: int) -> str:
-        if len(shares) < 2:
-            return note("Too few affixes have enough test items for a graph.")
-        clusters, image = confusion.clusters(shares, theta, splits), BytesIO()
-        axes = plots.Figure((7, 6)).add_axes((0, 0, 1, 1))
-        plots.network(axes, shares > theta, clusters)
-        axes.figure.canvas.print_figure(image, format="png", dpi=80)
-        picture = (
-            f'<img alt="confusion graph" src="data:image/png;base64,{b64encode(image.getvalue()).decode()}">'
-        )
-        groups = [escape(", ".join(cluster)) for cluster in clusters if len(cluster) > 1]
-        listed = table([bold(f"Cluster {n}"), group] for n, group in enumerate(groups, 1))
-        return (
-            picture
-            + listed
-            + note("An arrow leads from the writer's affix to the model's. Grey: no cluster.")
-        )
+    def graph(errors: str, theta: float, splits: int) -> tuple[str, list[Any]]:
+        found = confusion.Confusion(tables[errors], theta, splits, min_items)
+        if len(found.shares) < 2:
+            return note(f"{errors}: too few affixes have {found.min_items} test items. Raise θ."), []
+        figure, [axes] = plots.panels(1, 6, 6, f"{errors} at θ = {found.theta:g}")
+        confusion_plots.network(axes, found)
+        listed = table([bold(f"Cluster {n}"), escape(", ".join(g))] for n, g in enumerate(found.groups, 1))
+        legend = note("An arrow leads from the writer's affix to the model's. Grey: no cluster.")
+        legend += note(f"Affixes with fewer than {found.min_items} test items are left out.")
+        choices = [(f"{a} → {b} ({share:.0%})", (a, b)) for (a, b), share in found.arrows.items()]
+        return side_by_side([picture(figure, "confusion graph"), listed + legend]), choices
 
-    def view(theta: float, splits: int, pair: tuple[str, str] | None) -> str:
-        behind = pair and concordance(predictions[(gold == pair[0]) & (predictions.predicted == pair[1])])
-        return (behind or "") + graph(theta, splits)
+    def view(errors: str, theta: float, splits: int, pair: tuple[str, str] | None) -> str:
+        page, choices = graph(errors, theta, splits)
+        if arrows.options != (NO_ARROW, *choices):
+            arrows.options = (NO_ARROW, *choices)
+            arrows.value = pair = pair if pair in dict(choices).values() else None
+        if pair is None:
+            return page
+        rows = tables[errors]
+        return concordance(rows[(gold_labels(rows) == pair[0]) & (rows.predicted == pair[1])]) + page
 
     slow = {"continuous_update": False}
     return Explorer(
         view,
+        errors=ui.Dropdown(options=list(tables), description="Errors of"),
         theta=ui.FloatSlider(
             theta, min=min(theta, 0.02), max=max(theta, 0.5), step=0.01, description="θ", **slow
         ),
         splits=ui.IntSlider(splits, max=max(splits, 12), description="Splits", **slow),
-        pair=ui.Dropdown(options=[("no sentences", None), *pairs.items()], description="Read"),
+        pair=arrows,
     )
 
 
