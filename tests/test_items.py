@@ -60,7 +60,7 @@ def test_the_authors_files(tmp_path):
         "a|||impolite|||polite||||||how ___ !|||",
     ]
     (tmp_path / "sents_04_test_split.txt").write_text("\ufeff" + "\r\n".join(lines) + "\r\n\r\n", "utf-8")
-    assert ml.read_items(tmp_path).values.tolist() == [
+    assert ml.read_items(tmp_path).drop(columns="attested").values.tolist() == [
         [
             "applicability",
             "applicable",

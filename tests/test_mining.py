@@ -43,7 +43,7 @@ def test_an_item_has_its_analysis_contexts_and_neighbours(dump):
     assert items.values.tolist() == [
         [
             *["unwearable", "wear", "un", "able", "PS", "After a single wash this jacket is "],
-            *[" and I want my money back.", "Hello there.", "So sad.", "coats", 1, 1],
+            *[" and I want my money back.", "Hello there.", "So sad.", "coats", 1, 1, True],
         ]
     ]
 
@@ -305,3 +305,23 @@ def test_another_language_needs_only_a_file(tmp_path):
         ["in", "aceptar", "ble"],
         ["", "rápido", "ez"],
     ]
+
+
+@pytest.mark.parametrize("name", ["bin=3", "source=x/count=0", "run[1]", "a*b?", "it's {a,b}"])
+def test_the_output_folder_s_name_changes_nothing(dump, tmp_path, name):
+    path = dump(JACKET, JACKET, PAINT)
+    for decoy in ["run1", "aXbY"]:  # which the name would match as a pattern
+        ml.mine(path, out=tmp_path / decoy)
+    mined, funnel = removed(path, tmp_path / name)
+    assert mined.items()[["derivative", "source", "bin"]].values.tolist() == [
+        ["nontoxic", "RC_2019-01", 1],
+        ["unwearable", "RC_2019-01", 1],
+    ]
+    assert funnel["duplicate posts"] == 1
+    assert mined.counts().set_index("word")["count"]["jacket"] == 1
+
+
+def test_items_say_whether_their_word_is_attested(dump):
+    items = ml.mine(dump(about("non-toxic"), about("superbizarre")))
+    assert items.attested.dtype == bool
+    assert items.set_index("derivative").attested.to_dict() == {"nontoxic": True, "superbizarre": False}

@@ -1,6 +1,7 @@
 """Read a corpus as a stream of records, and a record as a post."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,7 @@ def read_treebank_text(path: Path, encoding: str) -> Iterator[Record]:
 READERS: dict[str, Callable[[Path, str], Iterator[Record]]] = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json", ""], read_json_lines),
     **dict.fromkeys([".txt", ".md"], read_paragraphs),
-    **dict.fromkeys([".csv", ".tsv"], read_rows),
+    **dict.fromkeys([".csv", ".tsv", ".xlsx"], partial(read_rows, known=TEXT_FIELDS)),
     ".parquet": read_parquet,
     ".conllu": read_treebank_text,
 }

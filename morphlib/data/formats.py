@@ -11,7 +11,7 @@ import pandas as pd
 from ..files import PathLike
 from ..words import Language, load_language
 from .items import COLUMNS, PARTS, kind_of
-from .reading import find_files, format_of, part_of, read_rows, read_whole_lines
+from .reading import TABLES, TRUTH, find_files, format_of, part_of, read_table, read_whole_lines
 
 NEEDED = ("derivative", "base", "left", "right")
 
@@ -39,7 +39,7 @@ def read_items(
 
 def item_files(paths: PathLike | Sequence[PathLike], setting: str | None = None) -> list[Path]:
     """The files of items; of DagoBERT's, only those of one setting if it is given."""
-    files = find_files(paths, lambda file: format_of(file) in (".txt", ".csv", ".tsv", ".parquet"))
+    files = find_files(paths, lambda file: format_of(file) in (".txt", *TABLES))
     other = [f for f in files if f.name.startswith("sents_") and ("_split" in f.name) != (setting == "SPLIT")]
     if setting and other == files:
         raise ValueError(f"there are no files for {setting} in {paths}; SPLIT's end in _split.txt")
@@ -47,10 +47,8 @@ def item_files(paths: PathLike | Sequence[PathLike], setting: str | None = None)
 
 
 def read_file(path: Path, encoding: str) -> pd.DataFrame:
-    if format_of(path) == ".parquet":
-        return pd.read_parquet(path)
-    if format_of(path) in (".csv", ".tsv"):
-        return pd.DataFrame(read_rows(path, encoding))
+    if format_of(path) in TABLES or not any("|||" in line for line in read_whole_lines(path, encoding)):
+        return read_table(path, NEEDED, [*COLUMNS, "part"], encoding=encoding)
     rows = []
     for number, line in enumerate(read_whole_lines(path, encoding), 1):
         try:
@@ -100,6 +98,11 @@ def complete(items: pd.DataFrame, path: Path, language: Language) -> pd.DataFram
         if len(wrong := items[name][~numbers.between(1, 8 if name == "bin" else 1e12)]):
             raise ValueError(f"{path}: {wrong.iloc[0]!r} is not a {name}")
         items[name] = numbers
+    given = items.get("attested", pd.Series("", items.index)).str.strip().str.lower()
+    if unknown := set(given) - {"", *TRUTH}:
+        raise ValueError(f"{path}: attested is true or false, not {min(unknown)!r}")
+    known = {word: language.is_attested(word) for word in items.derivative[given == ""].unique()}
+    items["attested"] = np.where(given == "", items.derivative.map(known), given.map(TRUTH)).astype(bool)
     if unknown := set(items.get("part", ())) - set(PARTS):
         raise ValueError(f"{path}: part is train, dev or test, not {min(unknown)!r}")
     clear = (items.kind != "") & (items.base != "") & items.left.notna() & items.right.notna()

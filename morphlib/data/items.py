@@ -8,7 +8,7 @@ from ..words import load_language
 
 COLUMNS = (
     *("derivative", "base", "prefix", "suffix", "kind", "left", "right", "previous", "next"),
-    *("source", "frequency", "bin"),
+    *("source", "frequency", "bin", "attested"),
 )
 RESERVED = (*COLUMNS, "base_suffix", "part", "family", "predicted", "top", "probabilities", "rank")
 MAY_BE_EMPTY = ("prefix", "suffix", "left", "right", "previous", "next")

@@ -8,7 +8,7 @@ import pandas as pd
 from ..files import PathLike, atomically
 from ..words import Analysis, Language
 from .items import lottery
-from .reading import read_rows
+from .reading import read_table
 
 ANSWERS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
 ANSWERS |= dict.fromkeys(["no", "n", "0", "false"], False)
@@ -28,7 +28,7 @@ def write_sheet(derivatives: pd.DataFrame, path: PathLike, each: int = 10, seed:
 
 def read_sheet(path: PathLike) -> pd.DataFrame:
     """A sheet's rows, with `correct` as True, False or None."""
-    sheet = pd.DataFrame(read_rows(path))
+    sheet = read_table(path, optional=FIELDS)
     if "derivative" not in sheet or not {"correct", "correction"} & set(sheet):
         raise ValueError(f"{path} needs a column derivative, and correct or correction")
     for name in set(sheet) - set(FIELDS):

@@ -10,6 +10,7 @@ import duckdb
 import pandas as pd
 
 from ..files import read_json
+from .queries import scan
 
 FUNNEL = {
     "posts": ["unreadable", "deleted", "bots", "other languages", "duplicate posts"],
@@ -28,7 +29,7 @@ class Mined:
 
     def items(self, bins: Iterable[int] = range(1, 9), most: int | None = None) -> pd.DataFrame:
         """The items of some bins, with at `most` so many sentences of each derivative."""
-        query = f"from read_parquet(?) where bin in ({', '.join(str(int(b)) for b in bins)})"
+        query = f"from items where bin in ({', '.join(str(int(b)) for b in bins)})"
         if most:
             query += f""" qualify {int(most)} >=
                 row_number() over (partition by derivative order by md5("left" || "right"))"""
@@ -36,16 +37,16 @@ class Mined:
 
     def _select(self, query: str) -> pd.DataFrame:
         with duckdb.connect() as db:
-            return db.execute(query, [str(self.folder / "items.parquet")]).df()
+            return scan(db, [self.folder / "items.parquet"]).query("items", query).df()
 
     def counts(self) -> pd.DataFrame:
         """Every word's count, whether or not it is a derivative, most frequent first."""
-        return pd.read_parquet(self.folder / "counts.parquet", columns=["word", "count"])
+        return pd.read_parquet(self.folder / "counts.parquet", columns=["word", "count"], partitioning=None)
 
     def spectrum(self) -> pd.DataFrame:
         """A row for each derivative, with its analysis, frequency and bin."""
         columns = "derivative, base, prefix, suffix, kind, frequency, bin"
-        return self._select(f"select distinct {columns} from read_parquet(?) order by derivative")
+        return self._select(f"select distinct {columns} from items order by derivative")
 
     def funnel(self) -> pd.DataFrame:
         """What each filter removed, first of the posts and then of the derivatives' occurrences."""

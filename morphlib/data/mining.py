@@ -2,15 +2,20 @@
 
 import shutil
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from operator import call
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import loky
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from .. import store
 from ..files import PathLike, code_version, digest, lasting_fingerprint, read_json, write_json
@@ -23,7 +28,6 @@ from .derivatives import Selection, find_derivatives
 from .items import RESERVED
 from .labels import read_overrides
 from .mined import Mined
-from .pool import Pool
 from .tokenising import CHUNK, Reading, tokenise_corpus
 
 BOTS = ("automoderator",)
@@ -76,15 +80,26 @@ class Miner:
             raise ValueError(f"workers must be 1 or more, not {workers!r}")
         if not executor and workers > 1 and sum(f.stat().st_size for f in self.files) > CHUNK / 2:
             executor = loky.get_reusable_executor(workers)
-        self.pool = Pool(executor, workers if executor else 1)
+        self.executor, self.workers = executor, workers if executor else 1
         mined = Mined(store.obtain(out, self.facts, self._mine))
         if skipped := read_json(mined.folder / "funnel.json").get("unreadable"):
             warnings.warn(f"skipped {skipped:,} unreadable or overlong posts", stacklevel=3)
         return mined
 
+    def _perform(self, tasks: Iterator[Callable[[], Any]]) -> Iterator[Any]:
+        """The tasks' results in order. One batch is prepared while another runs, and no more are held."""
+        if not self.executor:
+            yield from map(call, tasks)
+            return
+        running: Iterable[Any] = ()
+        while batch := list(islice(tasks, self.workers)):
+            finishing, running = running, self.executor.map(call, batch)
+            yield from finishing
+        yield from running
+
     def _mine(self, result: Path, work: Path) -> None:
-        folders, funnel = tokenise_corpus(self.files, self.encoding, self.reading, self.pool, work)
-        scratch, keep, workers = work / "scratch", self.reading.keep, self.pool.workers
+        folders, funnel = tokenise_corpus(self.files, self.encoding, self.reading, self._perform, work)
+        scratch, keep, workers = work / "scratch", self.reading.keep, self.workers
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         counts, analyses, items = (
@@ -95,21 +110,22 @@ class Miner:
         def spread(function: Callable[..., Any], jobs: list[tuple[Any, ...]]) -> Any:
             """Run jobs that each write a table and may count for the funnel; return all their rows."""
             tasks = [(*job, scratch / f"{function.__name__}{i}.parquet") for i, job in enumerate(jobs)]
-            for counted in self.pool.map(function, tasks):
+            for counted in self._perform(partial(function, *task) for task in tasks):
                 funnel.update(counted)
-            return db.read_parquet([str(task[-1]) for task in tasks])
+            return queries.scan(db, [task[-1] for task in tasks])
 
         with queries.connect(scratch / "spill", min(workers, 4)) as db:
             posts = list(zip(folders, queries.duplicate_posts(db, folders, keep), strict=True))
             queries.word_totals(spread(count_words, posts)).write_parquet(counts)
-            spread(
-                find_derivatives, [(counts, i, workers, self.selection) for i in range(workers)]
-            ).write_parquet(analyses)
+            shares = [(counts, i, workers, self.selection) for i in range(workers)]
+            words = spread(find_derivatives, shares).to_arrow_table()
+            attested = map(load_language(self.reading.language).is_attested, words["derivative"].to_pylist())
+            pq.write_table(words.append_column("attested", pa.array(attested, pa.bool_())), analyses)
             rows = spread(cut_items, [(*post, analyses, self.reading.prefixes) for post in posts])
             queries.items(
-                db, rows, db.read_parquet(analyses), keep, ["base_suffix"] * self.outermost
+                db, rows, queries.scan(db, [analyses]), keep, ["base_suffix"] * self.outermost
             ).write_parquet(items)
-            found = len(db.read_parquet(items))
+            found = len(queries.scan(db, [items]))
             funnel["duplicate sentences"] = len(rows) - found
         if not found:
             counted = ", ".join(f"{name}: {n:,}" for name, n in funnel.items() if n)

@@ -1,6 +1,7 @@
 """The steps of mining that look at the whole corpus at once, which DuckDB does out of core."""
 
-from collections.abc import Sequence
+import glob
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,11 @@ def connect(scratch: Path, threads: int) -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={"memory_limit": MEMORY, "threads": threads, "temp_directory": str(scratch)})
 
 
+def scan(db: duckdb.DuckDBPyConnection, files: Iterable[Path | str]) -> Any:
+    """The rows of Parquet files, whose paths DuckDB must read neither as patterns nor as columns."""
+    return db.read_parquet([glob.escape(str(file)) for file in files], hive_partitioning=False)
+
+
 def duplicate_posts(db: duckdb.DuckDBPyConnection, chunks: list[Path], keep: Sequence[str]) -> list[Any]:
     """For each chunk, its posts that repeat another.
 
@@ -22,11 +28,12 @@ def duplicate_posts(db: duckdb.DuckDBPyConnection, chunks: list[Path], keep: Seq
     """
     paths = [str(chunk / "posts.parquet") for chunk in chunks]
     query = f"""select _file, list(file_row_number) from (
-        select _file, file_row_number from read_parquet(?, filename='_file', file_row_number=true)
+        select _file, file_row_number from
+            read_parquet(?, filename='_file', file_row_number=true, hive_partitioning=false)
         qualify 1 < row_number() over
             (partition by _hash order by {names(["source", *keep])}, _file, file_row_number))
         group by _file"""
-    found = db.execute(query, [paths]).df()
+    found = db.execute(query, [list(map(glob.escape, paths))]).df()
     rows = dict(zip(found.iloc[:, 0], found.iloc[:, 1], strict=True))
     return [rows.get(path, []) for path in paths]
 

@@ -5,7 +5,7 @@ Counting and cutting are then array operations, and Python sees each distinct to
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,6 @@ from ..progress import Bar
 from ..words import load_language
 from .cleaning import clean, is_foreign, read_posts
 from .corpus import Record, check_columns, read_records
-from .pool import Pool
 
 CHUNK = 8_000_000  # characters
 MAX_TOKEN = 200  # characters
@@ -46,7 +45,7 @@ class Reading:
 
 
 def tokenise_corpus(
-    files: dict[Path, str], encoding: str, reading: Reading, pool: Pool, work: Path
+    files: dict[Path, str], encoding: str, reading: Reading, perform: Callable[..., Iterator[Any]], work: Path
 ) -> tuple[list[Path], Counter[str]]:
     """The folders of all the chunks, and the funnel so far. An earlier attempt's chunks are kept."""
     ordered = sorted(files, key=lambda file: (file.name, files[file]))
@@ -55,7 +54,7 @@ def tokenise_corpus(
         size = read_json(work / f"{index}.json")["chunks"]
         return [store.folder_of(work, {"study": "chunk", "at": [index, n]}) for n in range(size)]
 
-    def tasks(bar: Bar) -> Iterator[tuple[Any, ...]]:
+    def tasks(bar: Bar) -> Iterator[Callable[[], Path]]:
         for index, file in enumerate(ordered):
             if not ((work / f"{index}.json").exists() and all(map(store.is_whole, chunks_of(index)))):
                 size, chunks = 0, in_chunks(read_records(file, encoding, reading.text_column))
@@ -63,13 +62,13 @@ def tokenise_corpus(
                     if size == 1:
                         check_columns(file, records, reading.text_column)
                     compute = partial(tokenise, records, file.name.partition(".")[0], reading)
-                    yield work, {"study": "chunk", "at": [index, size - 1]}, compute
+                    yield partial(store.obtain, work, {"study": "chunk", "at": [index, size - 1]}, compute)
                 write_json(work / f"{index}.json", {"chunks": size})
             bar.update(file.stat().st_size)
 
     with Bar("mining", sum(file.stat().st_size for file in files)) as bar:
         folders, funnel, columns = [], Counter[str](), set[str]()
-        for done, _ in enumerate(pool.map(store.obtain, tasks(bar)), 1):
+        for done, _ in enumerate(perform(tasks(bar)), 1):
             bar.set_postfix_str(f"about {done * CHUNK / 1e6:,.0f} MB read", refresh=False)
             bar.update(0)
     for index, file in enumerate(ordered):

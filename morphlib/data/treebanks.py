@@ -108,8 +108,15 @@ def treebank_name(folder: PathLike | None) -> str:
 def load_treebank(folder: PathLike | None = None, encoding: str = "utf-8") -> Treebank:
     """A folder's train, dev and test sets, by file name. By default, Google's Turkish treebank."""
     files: dict[str, list[list[Sentence]]] = {"train": [], "dev": [], "test": [], "": []}
+    untagged = []
     for file in treebank_files(folder):
-        files[part_of(file)].append(read_treebank(file, encoding))
+        sentences = read_treebank(file, encoding)
+        if all(tag == "_" for sentence in sentences for tag in sentence.tags):
+            untagged.append(file.name)  # such as SIGMORPHON's covered-test
+        elif sentences not in files[part_of(file)]:  # a file may lie beside its compressed copy
+            files[part_of(file)].append(sentences)
+    if not any(files.values()):
+        raise ValueError(f"{folder} has no tags to learn from or to score against")
 
     def tenths(part: str, *wanted: int) -> list[Sentence]:
         return [s for file in files[part] for i, s in enumerate(file) if i % 10 in (wanted or range(10))]
@@ -130,6 +137,8 @@ def load_treebank(folder: PathLike | None = None, encoding: str = "utf-8") -> Tr
         raise ValueError(f"{folder}: either all files or none must have train, dev or test in their names")
     if not all(parts):
         raise ValueError(f"{folder} is too small: {list(map(len, parts))} train, dev and test sentences")
+    if untagged and note:
+        note += f"; {', '.join(untagged)} has no tags"
     return Treebank(treebank_name(folder), parts[0], parts[1], parts[2], note)
 
 
