@@ -13,21 +13,24 @@ LESSONS = Path(__file__).parents[1] / "notebooks" / "lessons"
 ANSWER = re.compile(r"^(    \w+=)(.*?)(,  # .*)$", re.MULTILINE)  # name=answer,  # question
 
 
+def blanked(exercise: str) -> str:
+    def blank(line: re.Match[str]) -> str:
+        return line[1] + ('"..."' if line[2].startswith('"') else "...") + line[3]
+
+    return ANSWER.sub(blank, exercise)
+
+
 def student_copy(lesson: NotebookNode) -> NotebookNode:
     """Without the cells tagged `teacher`, and with a blank for each answer in those tagged `exercise`.
 
     Only the outputs that nbval compares are kept, since the rest would give predictions away.
     """
-
-    def blank(line: re.Match[str]) -> str:
-        return line[1] + ('"..."' if line[2].startswith('"') else "...") + line[3]
-
     lesson = copy.deepcopy(lesson)
     lesson.cells = [cell for cell in lesson.cells if "teacher" not in cell.metadata.get("tags", [])]
     for cell in lesson.cells:
         tags = cell.metadata.get("tags", [])
         if "exercise" in tags:
-            cell.source = ANSWER.sub(blank, cell.source)
+            cell.source = blanked(cell.source)
         if cell.cell_type == "code" and "nbval-check-output" not in tags:
             cell.update(outputs=[], execution_count=None)
     return lesson

@@ -19,70 +19,121 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-CELL = """import morphlib as ml
-from morphlib.teaching import explore_derivation
-explore_derivation({"BERT": ml.load()}, "This jacket is ___.", "wear")"""
-PATIENCE = 180  # seconds
+PATIENCE = 120  # seconds
+WORD = """from morphlib.teaching import explore_word
+explore_word("unlockable", tokenizers=False)"""
+CONFUSION = """import pandas as pd
+from morphlib.teaching import explore_confusion
+gold = ["ity"] * 5 + ["ness", "ify", "ize"] * 5
+predicted = ["ity"] * 4 + ["ness"] + ["ness", "ize", "ize"] * 5
+explore_confusion({"BERT": pd.DataFrame({"prefix": "", "suffix": gold, "predicted": predicted})}, 0.3, 0)"""
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextmanager
-def jupyterlab(folder: Path, home: Path) -> Iterator[tuple[str, str]]:
+def jupyterlab(folder: Path, *command: str) -> Iterator[tuple[str, str]]:
     """Serve a folder on a free loopback port, with settings of its own. Yields its address and token."""
     token = secrets.token_hex()
-    places = ["JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_WORKSPACES_DIR"]
-    environment = {**os.environ, **{name: str(home / name) for name in places}, "JUPYTER_TOKEN": token}
-    command = [
-        sys.executable,
-        "-m",
-        "jupyterlab",
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        "--port=0",
-    ]
-    command += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
-    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    server = subprocess.Popen(command, cwd=folder, env=environment)
+    home = folder / ".jupyter"
+    own = {name: str(home / token / name) for name in ("JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR")}
+    own |= {name: str(home / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")}
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", f"--ServerApp.root_dir={folder}"]
+    options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    environment = {**os.environ, **own, "JUPYTER_TOKEN": token}
+    server = subprocess.Popen([sys.executable, "-m", *command, *options], cwd=folder, env=environment)
     try:
-        deadline = time.monotonic() + PATIENCE
-        while not (found := [f for f in home.glob("*/jpserver-*.json") if f.read_text().endswith("}")]):
-            assert server.poll() is None and time.monotonic() < deadline, "JupyterLab did not start"
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{json.loads(found[0].read_text())['port']}", token
+        [found] = eventually(
+            lambda: [f for f in home.glob(f"{token}/*/jpserver-*.json") if f.read_text().endswith("}")]
+        )
+        yield f"http://127.0.0.1:{json.loads(found.read_text())['port']}", token
     finally:
         server.terminate()
         server.wait(30)
 
 
 @contextmanager
-def browser() -> Iterator[Page]:
-    with sync_playwright() as playwright:
+def opened(notebook: Path, *command: str) -> Iterator[Page]:
+    """A notebook with its kernel ready; by default in plain JupyterLab, which autosaves only rarely."""
+    with (
+        jupyterlab(notebook.parent, *command or ["jupyterlab"]) as (address, token),
+        sync_playwright() as playwright,
+    ):
         page = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET).new_page()
         page.set_default_timeout(PATIENCE * 1000)
-        yield page
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
-def test_typing_changes_the_ranking(tmp_path):
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)], metadata=kernel)
-    nbformat.write(notebook, tmp_path / "try.ipynb")
-    with jupyterlab(tmp_path, tmp_path) as (address, token), browser() as page:
-        page.goto(f"{address}/lab/tree/try.ipynb?token={token}")
+        page.goto(f"{address}/lab/tree/{notebook.name}?token={token}")
         with pytest.raises(HTTPError, match="403"):
             build_opener(ProxyHandler({})).open(f"{address}/api/contents")
         page.get_by_text("| Idle").wait_for()
-        page.locator(".jp-CodeCell .cm-content").first.click()
-        page.keyboard.press("Shift+Enter")
-        answer = page.locator(".widget-html-content")
-        best = answer.locator("td").first
+        yield page
 
-        def enter(label: str, text: str) -> None:
-            page.get_by_label(label, exact=True).fill(text)
+
+def eventually(find, seconds=PATIENCE):
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return found
+
+
+def notebook_of(source: str, folder: Path) -> Path:
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)], metadata=kernel)
+    nbformat.write(notebook, folder / "try.ipynb")
+    return folder / "try.ipynb"
+
+
+def menu(page: Page, *path: str) -> None:
+    for name in path:
+        page.locator("[role^=menuitem]").get_by_text(name, exact=True).last.click()
+
+
+def enter(page: Page, label: str, text: str) -> None:
+    page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def test_work_saved_from_inside_a_box_is_there_after_a_restart(tmp_path):
+    notebook = notebook_of(WORD, tmp_path)
+    with opened(notebook) as page:
+        menu(page, "Run", "Run All Cells")
+        enter(page, "Word", "un + kind + ness")
+        expect(page.get_by_text("unkindness", exact=True).first).to_be_visible()
+        page.keyboard.press("Control+s")
+        eventually(lambda: "unkindness" in notebook.read_text("utf-8"), 10)
+    with opened(notebook) as page:
+        expect(page.get_by_text("unkindness", exact=True).first).to_be_visible()
+        error = page.get_by_text("model not found")
+        error.wait_for(state="attached")
+        expect(error).to_be_hidden()
+        assert "This is a still" in error.evaluate("node => getComputedStyle(node, '::before').content")
+
+
+def test_morphlib_lab_saves_by_itself(tmp_path):
+    notebook = notebook_of("", tmp_path)
+    with opened(notebook, "morphlib", "lab") as page:
+        page.locator(".jp-CodeCell .cm-content").fill("my_answer")
+        eventually(lambda: "my_answer" in notebook.read_text("utf-8"), 30)
+
+
+def test_theta_gives_the_same_clusters_dragged_or_typed(tmp_path):
+    with opened(notebook_of(CONFUSION, tmp_path)) as page:
+        menu(page, "Run", "Run All Cells")
+        answer, readout = page.locator(".mathjax_ignore").last, page.locator(".widget-readout").first
+        expect(answer).to_contain_text("fewer than 4 test items")
+        track = page.locator(".noUi-base").first.bounding_box()
+        page.locator(".noUi-handle").first.hover()
+        page.mouse.down()
+        page.mouse.move(track["x"] + track["width"] * (0.2 - 0.02) / (0.5 - 0.02), track["y"], steps=5)
+        page.mouse.up()
+        expect(readout).to_have_text("0.20")
+        expect(answer).to_contain_text("fewer than 5 test items")
+        dragged = answer.inner_html()
+        assert "ify, ize" in dragged and "ity, ness" not in dragged  # a share of 0.2 is not above 0.2
+        for typed, fewest in [("0.25", 4), ("0.20", 5)]:
+            readout.fill(typed)
             page.keyboard.press("Enter")
-
-        expect(best).to_have_text("wearable", timeout=PATIENCE * 1000)
-        enter("Sentence", "The ___ of this jacket must be tall.")
-        expect(best).to_have_text("wearer", timeout=30_000)
-        enter("Sentence", "There is no blank.")
-        expect(answer).to_contain_text("needs one blank", timeout=30_000)
+            expect(answer).to_contain_text(f"fewer than {fewest} test items")
+        assert answer.inner_html() == dragged

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -14,7 +15,8 @@ from morphlib.teaching.prepare import prepare
 ROOT = Path(__file__).parents[1]
 LESSONS = ROOT / "notebooks" / "lessons"
 TEACHER = {path.name: nbformat.read(path, 4) for path in sorted(LESSONS.glob("teacher/*.ipynb"))}
-student_copy = runpy.run_path(str(ROOT / "scripts" / "build_lessons.py"))["student_copy"]
+BUILD = runpy.run_path(str(ROOT / "scripts" / "build_lessons.py"))
+student_copy, blanked = BUILD["student_copy"], BUILD["blanked"]
 
 
 def tagged(lesson, tag):
@@ -66,35 +68,72 @@ def test_a_check_accepts_the_solution_and_waits_for_blanks(exercise, capsys):
 
 
 @pytest.mark.parametrize("exercise", SOLUTIONS)
-def test_a_check_rejects_each_mistake_with_its_own_hint(exercise):
+def test_a_check_rejects_each_mistake_with_a_hint(exercise):
     for name, question in answer_key()[exercise].items():
-        assert question["if"]
-        others = dict.fromkeys(["wug", 77, None, True, float("nan")], question["hint"])
-        for mistake, hint in (question["if"] | others).items():
-            with pytest.raises(NotYet, match=re.escape(hint)):
+        others = question.choices or [{"number": 77, "vector": (7, 7)}.get(question.form, "wug")]
+        hints = {str(other): question.hint for other in others if other not in question.right}
+        for mistake, hint in (hints | question.mistakes).items():
+            with pytest.raises(NotYet, match=f"✗ {name}: .*{re.escape(hint)}"):
                 check(exercise, **SOLUTIONS[exercise] | {name: mistake})
 
 
-@pytest.mark.parametrize(
-    "exercise, answers",
-    [
-        ("1.5", {"broken_bolt": " Un- "}),
-        ("2.1", {"P": "3/8", "tokens": "8", "types": 5.0}),
-        ("2.1", {"P": 0.38}),
-        ("2.1", {"P": "3 / 8"}),
-        ("2.1", {"P": "0,375"}),
-        ("2.1", {"P": "37.5 %"}),
-        ("1.3", {"plendive": "im+plendive"}),
-        ("3.1", {"undo": ["un", "##do"], "redraw": "red##raw"}),
-        ("3.4", {"guessing": "50%", "frozen_gain": 0.08}),
-        ("5.1", {"our_hands": "ELLERİMİZ"}),
-        ("5.3", {"total": "6,9"}),
-        ("5.4", {"features": 6 / 8}),
-        ("5.3", {"total": [6, 9], "mean": (6 / 3, 9 / 3)}),
-    ],
-)
-def test_a_right_answer_may_be_written_in_many_ways(exercise, answers):
-    check(exercise, **answers)
+@pytest.mark.parametrize("exercise", SOLUTIONS)
+def test_an_unreadable_answer_is_not_called_wrong(exercise):
+    for name, question in answer_key()[exercise].items():
+        for answer in ["no idea at all", "???", f"not {question.right[0]} or 5 or 6", "1/0 7 7"]:
+            with pytest.raises(NotYet, match=rf"\? {name}: .* could not be read") as raised:
+                check(exercise, **{name: answer})
+            assert "✗" not in str(raised.value)
+            assert all(str(choice) in str(raised.value) for choice in question.choices or [])
+
+
+@pytest.mark.parametrize("name", TEACHER)
+def test_a_closed_set_is_offered_in_the_lesson(name):
+    for before, cell in pairwise(TEACHER[name].cells):
+        if cell in tagged(TEACHER[name], "exercise"):
+            asked = before.source + blanked(cell.source)
+            questions = answer_key()[re.search(r"\d\.\d", cell.source)[0]].values()
+            words = [choice for q in questions for choice in q.choices or [] if isinstance(choice, str)]
+            assert all(word in asked for word in words), cell.source
+
+
+WAYS = {
+    "1.1 painted": ["Inflectional", "an inflection", "infl.", "It is inflection"],
+    "1.2 base_of_ation": ["to modernize", "modern-ise", "*modernize*", "modern + ize"],
+    "1.2 base_of_ness": ["hope-less", "'Hopeless'", "hope|less", "the word hopeless"],
+    "1.3 plendive": ["im+plendive"],
+    "1.4 lazy": ["lazi-ness"],
+    "1.5 broken_bolt": [" Un- "],
+    "1.6 brandish": ["a false split", "false", "false-split"],
+    "2.1 P": ["3/8", 0.38, "3 / 8", "0,375", "37.5 %", "P = .375", "three eighths", "3 in 8"],
+    "2.1 tokens": ["8", 8.0, "eight", "8 tokens", "N=8"],
+    "2.2 more_realised": ["a", "A."],
+    "2.3 larger_sample": ["it falls", "falling", "decreases"],
+    "2.3 new_types": ["about ten"],
+    "2.4 fair_size": ["3,000", "3 000 tokens"],
+    "2.4 gap": ["narrows it", "narrower"],
+    "2.5 lioness": ["No.", "n", False],
+    "3.1 undo": ["un ## do", ["un", "##do"], "un##do", "un, ##do", "un + ##do"],
+    "3.2 hopelessness_wrong": ["none", "zero"],
+    "3.2 unallowed": ["two"],
+    "3.3 safer": ["a suffix", "suffixes"],
+    "3.4 guessing": ["50%", "half", "a half", "one half", "50 per cent"],
+    "4.1 drinkable": ["grade 4", "four"],
+    "4.4 lazy_model": ["3 out of 4", "three of four", "three-quarters"],
+    "5.1 our_hands": ["ELLERİMİZ", "el-ler-imiz"],
+    "5.2 kota": ["the sentence"],
+    "5.3 blind": ["the first token"],
+    "5.3 total": ["6,9", [6, 9], (12 / 2, 9)],
+    "5.4 features": [6 / 8],
+}
+
+
+@pytest.mark.parametrize("question", WAYS)
+def test_a_right_answer_may_be_written_in_many_ways(question, capsys):
+    exercise, name = question.split()
+    for answer in WAYS[question]:
+        check(exercise, **{name: answer})
+        assert f"✓ {name}" in capsys.readouterr().out
 
 
 def test_a_word_may_begin_with_a_turkish_capital():

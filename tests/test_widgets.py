@@ -25,11 +25,11 @@ We spoke for an hour about the blandness of the soup and about our happiness.
 def enter(explorer, **values):
     for name, value in values.items():
         explorer.controls[name].value = value
-    return explorer.answer.value
+    return explorer.unsaved.value + explorer.answer
 
 
 def still(explorer):
-    bundle = explorer._repr_mimebundle_()
+    bundle = explorer.still()
     return bundle["text/html"] + bundle["text/plain"]
 
 
@@ -55,9 +55,7 @@ def test_unlockable_has_two_trees():
 @pytest.mark.parametrize("word", ["", "two words", "<b>x</b>", "un++do", "a" * 65])
 def test_a_bad_word_gets_a_message(word):
     explorer = teaching.explore_word(word)
-    assert (
-        "type one word" in explorer.answer.value and "<b>x" not in explorer._repr_mimebundle_()["text/html"]
-    )
+    assert "type one word" in explorer.answer and "<b>x" not in explorer.still()["text/html"]
 
 
 @pytest.mark.parametrize(
@@ -89,14 +87,14 @@ def test_confusion_follows_its_sliders_and_shows_sentences_only_on_request(hide)
     explorer = teaching.explore_confusion(
         rows.assign(prefix="", left="A <zebra> ", derivative="word", right="."), splits=0
     )
-    assert "ity, ness" in explorer.answer.value and "zebra" not in explorer.answer.value
+    assert "ity, ness" in explorer.answer and "zebra" not in explorer.answer
     assert "Cluster" not in enter(explorer, splits=1)
     assert "Cluster" not in enter(explorer, splits=0, theta=0.5)
-    assert "&lt;zebra&gt;" in enter(explorer, pair=("ity", "ness"))
+    assert "&lt;zebra&gt;" in enter(explorer, theta=0.08, pair=("ity", "ness"))
     assert "image/png" in still(explorer) and "zebra" not in still(explorer)
     hide("# animals\nZeb*")
     assert "no sentence" in enter(explorer, pair=("ness", "ity"))
-    assert "too few" in teaching.explore_confusion(rows.assign(prefix="").head(2)).answer.value
+    assert "too few" in teaching.explore_confusion(rows.assign(prefix="").head(2)).answer
 
 
 def errors(**answers):
@@ -108,7 +106,7 @@ def test_theta_is_the_same_dragged_or_given():
     rows = errors(ity="ity " * 4 + "ness", ness="ness " * 5, ify="ize " * 5, ize="ize " * 5)
     dragged = teaching.explore_confusion({"BERT": rows}, splits=0)
     shown = enter(dragged, theta=0.19999999999999998)
-    assert shown == teaching.explore_confusion({"BERT": rows}, 0.2, 0).answer.value
+    assert shown == teaching.explore_confusion({"BERT": rows}, 0.2, 0).answer
     assert "ify, ize" in shown and "ity, ness" not in shown
     assert Confusion(rows, 0.2, 0).groups == [["ify", "ize"]]
 
@@ -143,7 +141,7 @@ def test_no_arrow_runs_through_another_affix(count):
 def test_an_affix_in_a_text_of_ones_own(tmp_path, hide):
     (tmp_path / "own.txt").write_text(TEXT)
     explorer = teaching.explore_affix(teaching.classroom("own.txt"))
-    assert "happiness (2)" in explorer.answer.value and "giraffe" not in explorer.answer.value
+    assert "happiness (2)" in explorer.answer and "giraffe" not in explorer.answer
     assert "giraffe" in enter(explorer, sentences=True) and "giraffe" not in still(explorer)
     assert "purity (1)" in enter(explorer, affix="-ity")
     assert "no word with anti-" in enter(explorer, affix="anti-")
@@ -157,7 +155,7 @@ def test_tagging_groups_tokens_and_shows_html_as_text():
     tagger = SimpleNamespace(source=source, tag=lambda sentences: [["Case=Nom;NOUN"] * len(sentences[0])])
     explorer = teaching.explore_tagging(tagger, "unallowed <script>")
     assert "unallowed una | ##llo | ##wed NOUN, Case=Nom" in " ".join(repr(explorer).split())
-    assert "<script" not in explorer._repr_mimebundle_()["text/html"]
+    assert "<script" not in explorer.answer
     assert "type a sentence" in enter(explorer, sentence="  ")
 
 

@@ -33,6 +33,8 @@ def open_lab(arguments: list[str]) -> None:
     from jupyterlab.labapp import LabApp
 
     os.chdir(notebook_folder().parent)
+    settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(PACKAGE / "teaching" / "jupyter")]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))  # a short autosave interval
     start = "--LabApp.default_url=/lab/tree/notebooks/00_start.ipynb"
     kernels = "--ServerApp.kernel_spec_manager_class=morphlib.runs.execution.ThisInterpreter"
     LabApp.launch_instance([start, kernels, *arguments])

@@ -10,45 +10,70 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets as ui
+from IPython.display import DisplayHandle, display
 
 from ..files import project_folder
 
 BLUE, ORANGE, RED = "#0173b2", "#de8f05", "#c4430a"
+STILL = "This is a still. Run the notebook to try your own entries."
+# Two repairs to ipywidgets. Controls whose kernel is gone leave a bare error, which the style replaces;
+# and a text box keeps every key to itself, so the script lets Ctrl+S through.
+IN_JUPYTERLAB = f"""<style>
+.jp-OutputArea-output.jupyter-widgets:not(:has(*)) {{ visibility: hidden }}
+.jp-OutputArea-output.jupyter-widgets:not(:has(*))::before {{
+  content: "{STILL}"; visibility: visible; color: #777 }}
+</style><script>
+window.letSaveThrough ??= key => {{
+  if ((key.ctrlKey || key.metaKey) && key.key.toLowerCase() === "s") key.stopPropagation = () => {{}} }};
+window.addEventListener("keydown", window.letSaveThrough, true);
+</script>"""
 
 
-class Explorer(ui.VBox):
+class Explorer:
     """Controls above an answer. `view` takes the controls' values by name, and returns HTML.
+
+    The answer is an ordinary output, so the notebook is saved and exported with the latest one. What
+    must not be saved, such as a corpus's sentences, a view puts into the widget `unsaved`.
 
     >>> explorer = Explorer(lambda word: escape(word.upper()), word=text_box("Word", "un"))
     >>> explorer.controls["word"].value = "<re>"
-    >>> explorer.answer.value
+    >>> explorer.answer
     '&lt;RE&gt;'
     """
 
-    def __init__(self, view: Callable[..., str], **controls: Any) -> None:
-        self.view, self.controls, self.answer = view, controls, ui.HTML()
-        row = ui.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
-        super().__init__([row, self.answer])
+    def __init__(self, view: Callable[..., str], unsaved: ui.HTML | None = None, **controls: Any) -> None:
+        self.view, self.unsaved, self.controls = view, unsaved or ui.HTML(), controls
+        self.outputs: list[DisplayHandle] = []
         for control in controls.values():
             control.observe(self.refresh, "value")
         self.refresh()
-        entries = (f"{c.description}: {c.value}" for c in controls.values() if c.value)
-        self.static = note("; ".join(entries)) + self.answer.value  # as it opens: no corpus sentences
 
     def refresh(self, _: object = None) -> None:
+        self.unsaved.value = ""
         try:
-            self.answer.value = self.view(**{name: c.value for name, c in self.controls.items()})
-        except ValueError as error:
-            self.answer.value = f'<p style="color: {RED}">Try again: {escape(str(error))}.</p>'
+            self.answer = self.view(**{name: control.value for name, control in self.controls.items()})
+        except (ValueError, OSError) as error:
+            self.answer = f'<p style="color: {RED}">Try again: {escape(str(error))}.</p>'
+        for output in self.outputs:
+            output.update(self.still(), raw=True)
+
+    def still(self) -> dict[str, str]:
+        """The answer under the entries that it is for, as HTML and as text."""
+        typed = (c for c in self.controls.values() if isinstance(c.value, str))
+        entries = (f"{control.description}: {control.value}" for control in typed)
+        page = note("; ".join(entries)) + self.answer
+        lines = re.sub(r"</(p|tr)>", "\n", page).replace("</td>", " ")
+        text = unescape(re.sub(r"\s*\n\s*", "\n", re.sub(r"<[^>]*>", "", lines))).strip()
+        return {"text/html": f'<div class="mathjax_ignore">{page}</div>{IN_JUPYTERLAB}', "text/plain": text}
 
     def __repr__(self) -> str:
-        lines = re.sub(r"</(p|tr)>", "\n", self.static).replace("</td>", " ")
-        return unescape(re.sub(r"\s*\n\s*", "\n", re.sub(r"<[^>]*>", "", lines))).strip()
+        return self.still()["text/plain"]
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        still = self.static + note("This is a still. Run the cell to try your own entries.")
-        views = {"text/plain": repr(self), "text/html": f'<div class="mathjax_ignore">{still}</div>'}
-        return super()._repr_mimebundle_(**options) | views
+    def _ipython_display_(self) -> None:
+        row = ui.Box(list(self.controls.values()), layout={"flex_flow": "row wrap"})
+        live = ui.VBox([row, self.unsaved])._repr_mimebundle_()
+        display(live | {"text/html": note(STILL), "text/plain": STILL}, raw=True)
+        self.outputs.append(display(self.still(), raw=True, display_id=True))
 
 
 def text_box(name: str, value: str, width: int = 20) -> ui.Text:

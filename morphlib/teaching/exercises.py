@@ -3,69 +3,96 @@
 import math
 import re
 import tomllib
-from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from . import reading
+
 TOLERANCE = 0.015  # of a fraction, so that it may be rounded to two or three places
+FORMS = {
+    "word": "Write one word, in quotes.",
+    "number": "Write one number, such as 3 or 0.25, or a sum without quotes.",
+    "vector": "Write two numbers in brackets, as in (4, 7).",
+    "tokens": 'Write only the tokens, as in "do ##able".',
+}
 
 
 class NotYet(Exception):
-    """Some answer is wrong. A notebook shows the hints alone, with no traceback."""
+    """Some answer is wrong or unreadable. A notebook shows the hints alone, with no traceback."""
 
     def _render_traceback_(self) -> list[str]:
         return str(self).splitlines()
 
 
+class Question:
+    """An entry of answers.toml."""
+
+    def __init__(self, entry: dict[str, Any]) -> None:
+        self.right = entry["right"] if isinstance(entry["right"], list) else [entry["right"]]
+        self.form = entry.get("form", "word" if isinstance(self.right[0], str) else "number")
+        self.choices, self.hint, self.mistakes = entry.get("choices"), entry.get("hint"), entry.get("if", {})
+
+    def read(self, answer: object) -> Any:
+        """What the answer says, or None if it is no answer to this question."""
+        if self.form == "number":
+            said = reading.number(answer)
+            return None if self.choices and said not in self.choices else said
+        if self.form == "vector":
+            return reading.vector(answer)
+        if self.form == "tokens":
+            return reading.tokens(answer, re.sub(r"\W", "", self.right[0]))
+        return reading.choice(answer, self.choices) if self.choices else reading.word(answer)
+
+    def says(self, answer: object, known: object) -> bool:
+        said, wanted = self.read(answer), self.read(known)
+        if self.form == "number" and not wanted.is_integer():
+            return math.isclose(said, wanted, rel_tol=TOLERANCE)
+        return said == wanted
+
+    def how_to_answer(self) -> str:
+        if not self.choices:
+            return FORMS[self.form]
+        *others, last = (f'"{one}"' if isinstance(one, str) else str(one) for one in self.choices)
+        return f"Choose {', '.join(others)} or {last}."
+
+    def mark(self, answer: object) -> tuple[str, str]:
+        """A sign, and what to tell the student."""
+        if answer is ... or str(answer).strip() in ("...", "…", ""):
+            return "·", f"not answered. {self.how_to_answer()}"
+        if self.read(answer) is None:
+            return "?", f"{answer!r} could not be read, so it is not marked. {self.how_to_answer()}"
+        if any(self.says(answer, one) for one in self.right):
+            return "✓", "right."
+        aimed = (hint for mistake, hint in self.mistakes.items() if self.says(answer, mistake))
+        return "✗", f"not {answer!r}. {next(aimed, self.hint)}"
+
+
 @cache
-def answer_key() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("answers.toml").read_text("utf-8"))
-
-
-def plain(answer: object) -> str | float:
-    """A number, however it is written, or else text without case, quotes or marks between its pieces."""
-    text = re.sub(r"\.0\b", "", str(answer)).strip()  # (2.0, 3.0) is (2, 3)
-    number = re.sub(r"^0,(?=\d)", "0.", re.sub(r"\s*/\s*", "/", text))  # 0,375 and 3 / 8
-    try:
-        return float(Fraction(number.removesuffix("%")) / (100 if number.endswith("%") else 1))
-    except (ValueError, ZeroDivisionError, OverflowError):
-        return " ".join(re.findall(r"#*\w+", text.replace("İ", "i").lower()))
-
-
-def same(answer: object, known: object) -> bool:
-    given, wanted = plain(answer), plain(known)
-    if isinstance(given, float) and isinstance(wanted, float) and not wanted.is_integer():
-        return math.isclose(given, wanted, rel_tol=TOLERANCE)
-    return given == wanted
+def answer_key() -> dict[str, dict[str, Question]]:
+    key = tomllib.loads(Path(__file__).with_name("answers.toml").read_text("utf-8"))
+    return {number: {name: Question(entry) for name, entry in key[number].items()} for number in key}
 
 
 def check(exercise: str, **answers: object) -> None:
-    """Mark an exercise. Answers left as ... are skipped, and a wrong one raises with a hint.
+    """Mark an exercise. Answers left as ... wait; a wrong or unreadable one raises with a hint.
 
-    >>> check("1.1", painted="inflection", painter="...")
-    ✓ painted
-    Exercise 1.1: 1 of 5 answered. Replace each ... and run the cell again.
+    >>> check("3.3", safer="...", needed="## allowed", false_friend="superb")
+    · safer: not answered. Choose "prefix" or "suffix".
+    ✓ needed: right.
+    ✓ false_friend: right.
+    Exercise 3.3: 2 of 3 answered. Replace each ... and run the cell again.
     """
     if exercise not in answer_key():
         raise NotYet(f'There is no exercise {exercise!r}. Keep its number in quotes, as in "1.1".')
     questions = answer_key()[exercise]
     if unknown := [name for name in answers if name not in questions]:
         raise NotYet(f"{unknown[0]} is not a question here. Keep the names: {', '.join(questions)}.")
-    marks = {}
-    for name, answer in answers.items():
-        right, mistakes = questions[name]["right"], questions[name].get("if", {})
-        if answer is ... or str(answer).strip() in ("...", "…", ""):
-            continue
-        if any(same(answer, one) for one in (right if isinstance(right, list) else [right])):
-            marks[name] = f"✓ {name}"
-        else:
-            aimed = (hint for mistake, hint in mistakes.items() if same(answer, mistake))
-            marks[name] = f"✗ {name}: not {answer!r}. {next(aimed, questions[name]['hint'])}"
-    if any(mark.startswith("✗") for mark in marks.values()):
-        raise NotYet(
-            "\n".join([*marks.values(), f"Exercise {exercise}: mend each ✗ and run the cell again."])
-        )
-    unfinished = f"{len(marks)} of {len(questions)} answered. Replace each ... and run the cell again."
-    verdict = "all correct." if len(marks) == len(questions) else unfinished
-    print(*marks.values(), f"Exercise {exercise}: {verdict}", sep="\n")
+    marks = {name: question.mark(answers.get(name, ...)) for name, question in questions.items()}
+    lines = [f"{sign} {name}: {remark}" for name, (sign, remark) in marks.items()]
+    signs = [sign for sign, _ in marks.values()]
+    if faults := [sign for sign in "✗?" if sign in signs]:
+        advice = f"Exercise {exercise}: mend each {' and '.join(faults)} and run the cell again."
+        raise NotYet("\n".join([*lines, advice]))
+    unfinished = f"{signs.count('✓')} of {len(signs)} answered. Replace each ... and run the cell again."
+    print(*lines, f"Exercise {exercise}: {unfinished if '·' in signs else 'all correct.'}", sep="\n")

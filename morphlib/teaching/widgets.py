@@ -30,6 +30,7 @@ from .display import (
     text_box,
 )
 from .pieces import TOKENIZERS, Tree, joins, spans, trees
+from .reading import text_of as text_of_answer
 
 SIDES = {"a prefix": "P", "a suffix": "S", "both": "PS"}
 KINDS = {"P": "prefixes", "S": "suffixes", "PS": "bundles"}
@@ -45,7 +46,7 @@ def explore_word(word: str = "unlockable", tokenizers: bool = True) -> Explorer:
     """
 
     def view(entry: str) -> str:
-        entry = entry.strip().replace("İ", "i").lower()  # lower() alone leaves a combining dot
+        entry = re.sub(r"\s*\+\s*", "+", text_of_answer(entry).strip())
         if len(entry) > 64 or not re.fullmatch(r"[^\W\d_]+([-+'][^\W\d_]+)*", entry):
             raise ValueError("type one word of at most 64 letters, such as unlockable or un+lock+able")
         word, parts = entry.replace("+", ""), entry.split("+")
@@ -133,14 +134,14 @@ def explore_confusion(
     }
     if not tables:
         raise ValueError("there are no predictions to explore")
-    arrows = ui.Dropdown(options=[NO_ARROW], description="Read")
+    arrows, lines = ui.Dropdown(options=[NO_ARROW], description="Read"), ui.HTML()
 
     @cache
     def graph(errors: str, theta: float, splits: int) -> tuple[str, list[Any]]:
         found = confusion.Confusion(tables[errors], theta, splits, min_items)
         if len(found.shares) < 2:
             return note(f"{errors}: too few affixes have {found.min_items} test items. Raise θ."), []
-        figure, [axes] = plots.panels(1, 6, 6, f"{errors} at θ = {found.theta:g}")
+        figure, [axes] = plots.panels(1, 6, 6, f"{errors}: θ = {found.theta:g}, {splits} splits")
         confusion_plots.network(axes, found)
         listed = table([bold(f"Cluster {n}"), escape(", ".join(g))] for n, g in enumerate(found.groups, 1))
         legend = note("An arrow leads from the writer's affix to the model's. Grey: no cluster.")
@@ -153,14 +154,15 @@ def explore_confusion(
         if arrows.options != (NO_ARROW, *choices):
             arrows.options = (NO_ARROW, *choices)
             arrows.value = pair = pair if pair in dict(choices).values() else None
-        if pair is None:
-            return page
-        rows = tables[errors]
-        return concordance(rows[(gold_labels(rows) == pair[0]) & (rows.predicted == pair[1])]) + page
+        if pair:
+            rows = tables[errors]
+            lines.value = concordance(rows[(gold_labels(rows) == pair[0]) & (rows.predicted == pair[1])])
+        return page
 
     slow = {"continuous_update": False}
     return Explorer(
         view,
+        lines,
         errors=ui.Dropdown(options=list(tables), description="Errors of"),
         theta=ui.FloatSlider(
             theta, min=min(theta, 0.02), max=max(theta, 0.5), step=0.01, description="θ", **slow
@@ -192,6 +194,8 @@ def explore_affix(run: Any, affix: str = "-ness") -> Explorer:
     corpus, language = Productivity(run.mined.counts(), run.language), run.language
     affixes = [f"-{suffix}" for suffix in language.suffixes] + [f"{prefix}-" for prefix in language.prefixes]
 
+    lines = ui.HTML()
+
     def view(affix: str, sentences: bool) -> str:
         counts, measures = corpus.words(affix), corpus.measures([affix]).astype(object).iloc[0]
         if counts.empty:
@@ -204,13 +208,14 @@ def explore_affix(run: Any, affix: str = "-ness") -> Explorer:
         if sentences:
             rare = [("derivative", "in", [*shown.index[-200:], ""])]
             columns = ["left", "derivative", "right"]
-            page += concordance(
+            lines.value = concordance(
                 pd.read_parquet(run.mined.folder / "items.parquet", columns=columns, filters=rare)
             )
         return page
 
     return Explorer(
         view,
+        lines,
         affix=ui.Dropdown(
             options=affixes, value=affix if affix in affixes else affixes[0], description="Affix"
         ),
