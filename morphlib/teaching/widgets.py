@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..analysis.metrics import gold_labels
 from ..analysis.productivity import Productivity, morphemes
-from ..analysis.tables import NAMES, text_of
+from ..analysis.tables import text_of
 from ..data.items import kind_of
 from .display import (
     BLUE,
@@ -102,7 +102,7 @@ def explore_derivation(
                 best = model.derive(sentence, base, SIDES[side], top=8)
                 words = (escape(word) if allowed(word) else "(hidden)" for word in best.word)
                 ranking = table(zip(words, (bar(p, colour) for p in best.probability), strict=True))
-            columns.append(f"<p>{bold(NAMES.get(name, name))}</p>{ranking}")
+            columns.append(f"<p>{bold(name)}</p>{ranking}")
         return side_by_side(columns) + note("Write the blank as ___ and press Enter.")
 
     first = "a suffix" if "a suffix" in shared or not shared else shared[0]
