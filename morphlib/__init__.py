@@ -16,7 +16,7 @@ HOMES = {
     "data.treebanks": ["read_treebank", "load_treebank"],
     "models.loading": ["load"],
     "models.generators": ["train"],
-    "models.tagger_training": ["train_tagger"],
+    "models.tagger": ["train_tagger"],
     "models.composition": ["Composition"],
     "analysis.metrics": ["mrr", "accuracy"],
     "runs.notebook": ["start"],

@@ -59,8 +59,9 @@ def test_the_compiled_path_for_gpus_is_one_graph_with_the_same_gradients(tiny_be
     expected = [states_and_gradients(encoder, batch) for batch in batches]
     assert [pack(batch, 0, fixed=True).ids.shape for batch in batches] == [(4, 128), (8, 128)]
     encoder.compile_layers("aot_eager")
+    found = [states_and_gradients(encoder, batches[0])]
     with torch._dynamo.config.patch(error_on_recompile=True):
-        found = [states_and_gradients(encoder, batch) for batch in batches]
+        found.append(states_and_gradients(encoder, batches[1]))
     torch.testing.assert_close(found, expected, atol=2e-4, rtol=1e-3)
 
 

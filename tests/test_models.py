@@ -72,12 +72,13 @@ def test_other_masked_models_know_english(name):
 def test_a_causal_model_ranks_by_the_probability_of_the_sentence(name):
     tokenizer, model = stock(name, transformers.AutoModelForCausalLM)
     expected = []
-    for word in "happily", "happiness":
+    for word in "happily", "happyly", "happiness", "happyness":
         ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(f"Her {word} was plain.").input_ids]])
         expected.append(-model.float()(ids, labels=ids).loss * (ids.shape[1] - 1))
     ours = ml.load(name, affixes=["un", "ly", "ness"], precision="fp32")
     found = ours.scores(one("Her ", "happy", " was plain."), "S")[0]
-    torch.testing.assert_close(found.log_softmax(0), torch.stack(expected).log_softmax(0), atol=1e-3, rtol=0)
+    summed = torch.stack(expected).view(2, 2).logsumexp(1)  # over each word's spellings
+    torch.testing.assert_close(found.log_softmax(0), summed.log_softmax(0), atol=1e-3, rtol=0)
     assert ours.derive("___ is catching.", "happy", "PS").word[0] == "unhappiness"
 
 
@@ -223,7 +224,7 @@ def test_the_judge_reads_the_word_in_either_segmentation(items, tiny_bert, bert)
     pairs = with_negatives(items[items.kind == "P"], english())
     word = one("so ", "allowed", ".").assign(prefix="un", word="unallowed", label=True)
     for method, expected in {"morphological": "un - allowed", "wordpiece": "una ##llo ##wed"}.items():
-        judge = train_judge(pairs, method, "frozen", tiny_bert, 0, None, "cpu", "fp32", epochs=1)
+        judge = train_judge(pairs, method, "frozen", tiny_bert, epochs=1)
         [(tokens, _)] = judge.examples(word)
         assert " ".join(judge.cloze.show(tokens)[at] for at in tokens.read) == expected
         assert judge.predict(pairs[pairs.part == "dev"]).correct.mean() == judge.history.dev.max()

@@ -34,9 +34,9 @@ def mrr(predictions: pd.DataFrame, average: str = "macro") -> float:
     """
     if average not in ("macro", "micro"):
         raise ValueError(f"average is macro or micro, not {average!r}")
-    predictions = require(predictions, "rank", *["prefix", "suffix"] * (average == "macro"))
-    scores = reciprocal_ranks(predictions["rank"])
+    scores = reciprocal_ranks(require(predictions, "rank")["rank"])
     if average == "macro":
+        predictions = require(predictions, "prefix", "suffix")
         scores = scores.groupby([predictions.prefix.to_numpy(), predictions.suffix.to_numpy()]).mean()
     return float(scores.mean())
 
@@ -47,7 +47,11 @@ def mrr_by_affix(predictions: pd.DataFrame) -> pd.Series:
 
 
 def accuracy(predictions: pd.DataFrame) -> float:
-    """The share of rows whose gold affix is ranked first."""
+    """The share of rows whose gold affix is ranked first, or that a tagger or a judge has right."""
+    if "rank" not in require(predictions) and "correct" in predictions:
+        if predictions.empty:
+            raise ValueError("there is nothing to score")
+        return float(predictions.correct.mean())
     return float((reciprocal_ranks(require(predictions, "rank")["rank"]) == 1).mean())
 
 

@@ -46,7 +46,8 @@ def first_fit(lengths: Sequence[int], width: int) -> list[int]:
     shortest, full = min(lengths), 0  # rows before `full` have no room
     for i in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
         row = next((r for r in range(full, len(used)) if used[r] + lengths[i] <= width), len(used))
-        used += [0] * (row == len(used))
+        if row == len(used):
+            used.append(0)
         starts[i] = row * width + used[row]
         used[row] += lengths[i]
         while full < len(used) and used[full] + shortest > width:
@@ -62,7 +63,8 @@ def pack(inputs: Sequence[Input], pad: int, fixed: bool = False) -> Packed:
     layouts = [(width, first_fit(lengths, width)) for width in (widths[:1] if len(inputs) > 64 else widths)]
     width, starts = min(layouts, key=lambda layout: (max(layout[1]) // layout[0] + 1) * layout[0])
     rows = max(starts) // width + 1
-    rows += -rows % 2 * fixed
+    if fixed and rows % 2:
+        rows += 1
     ids, positions, owners = np.full((3, rows * width), [[pad], [0], [-1]])
     for number, (one, start) in enumerate(zip(inputs, starts, strict=True)):
         span = slice(start, start + len(one.ids))

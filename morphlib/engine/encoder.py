@@ -1,5 +1,6 @@
 """Run a masked language model's encoder, and return its states at the positions asked for."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from tempfile import SpooledTemporaryFile
@@ -11,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from .batching import Input, pack
-from .hardware import Hardware
+from .hardware import Hardware, first_line
+from .head import Head
 from .inference import infer
 from .kernels import accelerate, dropout
 from .pretrained import Pretrained
@@ -25,19 +27,25 @@ class Encoder(nn.Module):
 
     def __init__(self, source: Pretrained, hardware: Hardware, trainable: bool = False) -> None:
         super().__init__()
+        if not source.is_masked:
+            raise ValueError(f"this needs a masked language model such as BERT, and {source.name} is causal")
         self.source, self.hardware, self.trainable = source, hardware, trainable
-        model = source.weights("AutoModelForMaskedLM")
-        self.body, self.config = model.base_model.requires_grad_(trainable), model.config
+        model = source.weights(torch.float32 if trainable else hardware.dtype)
+        self.body, self.config = model.base_model, model.config
         self.head = Head(model)
+        self.body.requires_grad_(trainable)
         self.packs = self.config.model_type in PACKABLE
         self.compiled: Callable[..., Tensor] | None = None
+        self._proven = False
         self._places: dict[tuple[Input, bool], tuple[int, torch.Size]] = {}
         accelerate(self.to(hardware.device).eval())
 
     @staticmethod
     def of(source: Pretrained, hardware: Hardware, trainable: bool) -> "Encoder":
         """A new encoder to train, or the frozen one that all models of a source share."""
-        return Encoder(source, hardware, True) if trainable else frozen_encoder(source, hardware)
+        return (
+            Encoder(source, hardware, True) if trainable else frozen_encoder(source, hardware.for_scoring())
+        )
 
     def train(self, mode: bool = True) -> "Encoder":
         return super().train(mode and self.trainable)
@@ -52,7 +60,7 @@ class Encoder(nn.Module):
 
     def _padded(self, inputs: Sequence[Input], all_layers: bool) -> Tensor:
         rows = [torch.tensor(one.ids, device=self.hardware.device) for one in inputs]
-        ids = pad_sequence(rows, batch_first=True, padding_value=self.source.tokenizer.pad_token_id)
+        ids = pad_sequence(rows, batch_first=True, padding_value=self.source.special("pad", "eos"))
         mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
         output = self.body(input_ids=ids, attention_mask=mask, output_hidden_states=all_layers)
         states = torch.stack(output.hidden_states, 2) if all_layers else output.last_hidden_state
@@ -65,6 +73,8 @@ class Encoder(nn.Module):
         first = getattr(self.body.embeddings, "padding_idx", -1) + 1  # RoBERTa counts from 2
         hidden = self.body.embeddings(ids, position_ids=positions + first, token_type_ids=ids * 0)
         mask = (owners[:, :, None] == owners[:, None, :])[:, None]  # (rows, 1, width, width)
+        if compiled and not self._proven:
+            self._prove(compiled, hidden.detach(), mask, all_layers)
         if compiled:
             return compiled(hidden, mask, None, all_layers)[read]
         return self.layers(hidden, mask, read, all_layers)
@@ -81,8 +91,9 @@ class Encoder(nn.Module):
 
         earlier, layers = [], self.body.encoder.layer
         for layer in layers:
-            earlier += [pick(hidden)] if all_layers else []
-            attended = attend(layer.attention.self, hidden.to(self.hardware.dtype), mask, self.training)
+            if all_layers:
+                earlier.append(pick(hidden))
+            attended = attend(layer.attention.self, hidden, mask, self.training)
             if layer is layers[-1]:
                 hidden, attended = pick(hidden), pick(attended)
             hidden = add(layer.attention.output, attended, hidden)
@@ -92,7 +103,39 @@ class Encoder(nn.Module):
     def compile_layers(self, backend: str = "inductor") -> None:
         """Train through CUDA graphs, since a small batch spends its time launching kernels."""
         mode = "reduce-overhead" if backend == "inductor" else None
-        self.compiled = torch.compile(self.layers, backend=backend, mode=mode, dynamic=True, fullgraph=True)
+        try:
+            self.compiled = torch.compile(
+                self.layers, backend=backend, mode=mode, dynamic=True, fullgraph=True
+            )
+        except Exception as error:
+            self.stop_compiling(error)
+
+    def stop_compiling(self, cause: Exception) -> None:
+        self.compiled = None
+        warnings.warn(f"training goes on without torch.compile: {first_line(cause)}", stacklevel=1)
+
+    def _prove(self, compiled: Callable[..., Tensor], hidden: Tensor, mask: Tensor, all_layers: bool) -> None:
+        """Fail unless the compiled layers give the plain ones' states and gradients, dropout aside."""
+        wanted = [hidden.requires_grad_(), *self.body.encoder.parameters()]
+
+        def step(layers: Callable[..., Tensor]) -> tuple[Tensor, Tensor]:
+            torch.compiler.cudagraph_mark_step_begin()
+            states = layers(hidden, mask, None, all_layers).float()
+            weights = torch.arange(states.numel(), device=states.device).sin().view_as(states)
+            gradients = torch.autograd.grad((states * weights).sum(), wanted)
+            return states.detach().clone(), nn.utils.parameters_to_vector(gradients)
+
+        tolerance = 0.01 if self.hardware.precision == "fp32" else 0.15
+        self.eval()
+        try:
+            expected = step(self.layers)
+            for _ in range(3):  # a CUDA graph is warmed up, then recorded, then replayed
+                for found, plain in zip(step(compiled), expected, strict=True):
+                    if not (found - plain).norm() <= tolerance * plain.norm():
+                        raise ArithmeticError("its first step differs from the plain one")
+        finally:
+            self.train()
+        self._proven = True
 
     def remember(self, inputs: Sequence[Input], all_layers: bool = False) -> None:
         """If frozen, encode these inputs once, in place of any remembered before."""
@@ -125,45 +168,16 @@ frozen_encoder = lru_cache(maxsize=2)(Encoder)
 
 
 def attend(attention: Any, hidden: Tensor, mask: Tensor, training: bool) -> Tensor:
+    if torch.is_autocast_enabled(hidden.device.type):
+        hidden = hidden.bfloat16()  # once, for all three
     query, key, value = (
         part(hidden).unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
         for part in (attention.query, attention.key, attention.value)
     )  # (rows, heads, width, size)
-    rate = attention.dropout.p * training
+    rate = attention.dropout.p if training else 0.0
     if rate and hidden.is_cpu:  # torch's fused CPU kernel has no dropout
         scores = (query * query.shape[-1] ** -0.5 @ key.mT).masked_fill_(~mask, -torch.inf)
         mixed = dropout(scores.softmax(-1), rate, training) @ value
     else:
         mixed = F.scaled_dot_product_attention(query, key, value, mask, rate)
     return mixed.transpose(1, 2).flatten(2)
-
-
-class Head(nn.Module):
-    """A language-modelling head, whatever its architecture, cut off before the vocabulary's rows."""
-
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.vocabulary = model.get_output_embeddings()
-        name = next(name for name, part in model.named_modules() if part is self.vocabulary)
-        model.set_submodule(name, nn.Identity())
-        model.set_submodule(model.base_model_prefix, Given())
-        self.transform = Transform(model)
-
-
-class Transform(nn.Module):
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, states: Tensor) -> Tensor:
-        with torch.autocast(states.device.type, enabled=False):  # scores keep their precision
-            return self.model(inputs_embeds=states[None]).logits[0]
-
-
-class Given(nn.Module):
-    """Stands in for an encoder whose output is already known."""
-
-    def forward(self, *_: Any, inputs_embeds: Tensor, **__: Any) -> Any:
-        from transformers.modeling_outputs import BaseModelOutput
-
-        return BaseModelOutput(last_hidden_state=inputs_embeds)  # type: ignore[arg-type]

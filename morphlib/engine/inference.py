@@ -22,7 +22,7 @@ def infer(
     """A result for each example, in order. A batch that does not fit in memory is halved."""
     sizes, results = list(map(size, examples)), dict[int, Any]()
     waiting = sorted_batches(sizes, 1536 if hardware.device == "cpu" else 16384)[::-1]
-    with torch.no_grad(), hardware.autocast(), Bar(doing, sum(sizes)) as bar:
+    with torch.no_grad(), hardware.for_scoring().autocast(), Bar(doing, sum(sizes)) as bar:
         while waiting:
             batch = waiting.pop()
             Heap.tidy()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -15,6 +15,7 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+ONEDNN_BF16 = ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 MASKS = 1 << 23
 
 
@@ -52,9 +53,9 @@ class Linear(nn.Linear):
     _rounded: Tensor | None = None  # reused, since fresh memory costs more than filling it
 
     def forward(self, x: Tensor) -> Tensor:
-        if not (ONEDNN and x.is_cpu and x.numel()):
+        dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else self.weight.dtype
+        if not (x.is_cpu and x.numel() and (ONEDNN if dtype == torch.float32 else ONEDNN_BF16)):
             return super().forward(x)
-        dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
         x, weight = x.to(dtype), self.weight.detach()
         bias = None if self.bias is None else self.bias.to(dtype)
         if torch.is_grad_enabled():
@@ -75,9 +76,15 @@ class Linear(nn.Linear):
         return {**super().__getstate__(), "_ready": None}  # oneDNN's layout cannot be copied
 
 
-def accelerate(module: nn.Module) -> None:
+def accelerate(module: Any) -> None:
     for layer in module.modules():
-        if type(layer) is nn.Linear:
+        if type(layer).__name__ == "Conv1D":  # GPT-2's linear layer, whose weight is transposed
+            layer.weight = nn.Parameter(layer.weight.T.contiguous(), layer.weight.requires_grad)
+            layer.out_features, layer.in_features = layer.weight.shape
+            layer.__class__ = Linear
+        elif type(layer).__name__ == "NewGELUActivation":  # torch's own, written out in eight steps
+            layer.forward = partial(F.gelu, approximate="tanh")
+        elif type(layer) is nn.Linear:
             layer.__class__ = Linear
 
 

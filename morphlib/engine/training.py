@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -18,6 +17,7 @@ from ..progress import Bar
 from . import checkpoints
 from .batching import random_batches
 from .checkpoints import Weights
+from .encoder import Encoder
 from .hardware import Hardware, Heap, is_out_of_memory
 from .kernels import lasting_gradients
 
@@ -59,6 +59,7 @@ class Learner(nn.Module):
     """What the loop needs of a model."""
 
     hardware: Hardware
+    encoder: Encoder  # if it has one
     history = pd.DataFrame(columns=["rate", "epoch", "loss", "dev", "seconds"])
 
     def loss(self, examples: Sequence[Any]) -> Tensor:
@@ -148,7 +149,8 @@ def run_epoch(
     for step, batch in enumerate(batches):
         for group in head, encoder:
             group["lr"] = group["peak"] * recipe.factor(epoch + (step + 0.5) / len(batches))
-        encoder["lr"] *= epoch >= recipe.frozen_epochs
+        if epoch < recipe.frozen_epochs:
+            encoder["lr"] = 0.0
         chosen = [examples[i] for i in batch]
         if encoder["params"] and model.hardware.device == "cpu":  # a CPU gives no out-of-memory error
             parts = math.ceil(sum(map(model.size, chosen)) / CPU_TOKENS)
@@ -165,7 +167,7 @@ def run_epoch(
 
 
 def backward(model: Learner, batch: Sequence[Any], parts: int) -> tuple[Tensor, int]:
-    """The gradient of a batch's mean loss, in as many parts as memory demands."""
+    """The gradient of a batch's mean loss, in as many parts as memory demands, compiled if that works."""
     while True:
         try:
             losses = []
@@ -175,13 +177,14 @@ def backward(model: Learner, batch: Sequence[Any], parts: int) -> tuple[Tensor, 
                 loss.backward()
                 losses.append(loss.detach())
             return torch.stack(losses).sum(), parts
-        except RuntimeError as error:
-            if not is_out_of_memory(error) or parts >= len(batch):
+        except Exception as error:
+            if hasattr(model, "encoder") and model.encoder.compiled:
+                model.encoder.stop_compiling(error)  # even for memory: a graph overwrites its gradients
+            elif is_out_of_memory(error) and parts < len(batch):
+                parts *= 2
+            else:
                 raise
-        parts *= 2
-        model.zero_grad(set_to_none=False)
-        if hasattr(model, "encoder"):
-            model.encoder.compiled = None  # type: ignore[union-attr]  # a graph overwrites its gradients
+        model.zero_grad(set_to_none=model.hardware.device != "cpu")
 
 
 def optimiser_for(model: Learner, rate: float, recipe: Recipe) -> torch.optim.Optimizer:
@@ -191,9 +194,10 @@ def optimiser_for(model: Learner, rate: float, recipe: Recipe) -> torch.optim.Op
     return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
 
 
-def compile_if_worthwhile(model: Any, steps: int) -> None:
-    on_modern_gpu = model.hardware.device.startswith("cuda") and model.hardware.precision == "bf16"
-    if on_modern_gpu and steps >= WORTH_COMPILING and hasattr(model, "encoder") and find_spec("triton"):
+def compile_if_worthwhile(model: Learner, steps: int) -> None:
+    on_modern_gpu = model.hardware.device.startswith("cuda") and model.hardware.precision != "fp32"
+    learns = hasattr(model, "encoder") and model.encoder.trainable
+    if on_modern_gpu and learns and model.encoder.packs and steps >= WORTH_COMPILING:
         model.encoder.compile_layers()
 
 

@@ -19,7 +19,7 @@ class Aligned(NamedTuple):
 def align(source: Pretrained, sentences: Sequence[Sequence[str]]) -> list[Aligned]:
     """Each word is tokenised alone. One that yields nothing gets the token for unknown text."""
     words = list({word for sentence in sentences for word in sentence})
-    half, unknown = MAX_PIECES // 2, [source.tokenizer.unk_token_id]
+    half, unknown = MAX_PIECES // 2, [source.unknown]
     texts = [" " + word[:MAX_LETTERS].encode(errors="replace").decode() for word in words]
     tokens = {
         word: (ids[:half] + ids[-half:] if len(ids) > MAX_PIECES else ids) or unknown

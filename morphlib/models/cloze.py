@@ -19,7 +19,7 @@ class Cloze:
 
     def __init__(self, source: Pretrained, segmentation: str = "HYP") -> None:
         self.source, self.segmentation = source, segmentation.upper()
-        self.mask = source.tokenizer.mask_token_id
+        self.mask = source.special("mask")
         if self.segmentation not in SEGMENTATIONS:
             raise ValueError(f"segmentation is one of {', '.join(SEGMENTATIONS)}, not {segmentation!r}")
         if self.segmentation == "PROJ" and "##s" not in self.vocabulary:
@@ -31,16 +31,11 @@ class Cloze:
 
     @cached_property
     def hyphen(self) -> list[int]:
-        return self.after("a", ["-"])[0]
+        return self.source.after(" a", ["-"])[0]
 
     def initial(self, words: list[str]) -> list[list[int]]:
         """Each word's tokens at the start of a word."""
         return self.source.encode([f" {word}" for word in words])
-
-    def after(self, lead: str, texts: list[str]) -> list[list[int]]:
-        """Each text's tokens when it directly follows `lead`."""
-        skip = len(self.initial([lead])[0])
-        return [ids[skip:] for ids in self.initial([lead + text for text in texts])]
 
     def internal(self, word: str) -> list[int]:
         """A word's tokens inside another word, each as long as it can be."""
@@ -49,13 +44,13 @@ class Cloze:
         ids = []
         while word:
             size = next((n for n in range(len(word), 0, -1) if mark + word[:n] in self.vocabulary), 0)
-            ids.append(self.vocabulary[mark + word[:size]] if size else self.source.tokenizer.unk_token_id)
+            ids.append(self.vocabulary[mark + word[:size]] if size else self.source.unknown)
             word = word[size or 1 :]
         return ids
 
     def bases(self, bases: list[str], prefixed: bool) -> list[list[int]]:
         if prefixed and self.segmentation == "HYP":
-            return [self.hyphen + ids for ids in self.after("a-", bases)]
+            return [self.hyphen + ids for ids in self.source.after(" a-", bases)]
         if prefixed and self.segmentation == "TOK":
             return list(map(self.internal, bases))
         encoded = self.initial(bases)
@@ -74,12 +69,11 @@ class Cloze:
     def place(self, items: pd.DataFrame, words: list[list[int]]) -> list[Input]:
         """Put each word between its contexts, cut to fit the model, and read it at every token."""
         lefts = self.source.encode([text.rstrip() for text in items.left.tolist()])
-        rights = self.source.encode(items.right.tolist())
+        rights = self.source.after(" the", items.right.tolist())  # as they are after a word
         inputs = []
         for left, word, right in zip(lefts, words, rights, strict=True):
-            room = self.source.room - len(word)
-            left = left[max(0, len(left) - max(room // 2, room - len(right))) :]
-            ids = self.source.wrap(left + word + right[: room - len(left)])
+            left, right = self.source.trim(left, len(word), right)
+            ids = self.source.wrap(left + word + right)
             inputs.append(Input(ids, tuple(range(len(left) + 1, len(left) + 1 + len(word)))))
         return inputs
 

@@ -32,17 +32,15 @@ class DagoBERT(Corrected):
 
     def __init__(self, *shared: Any, **options: Any) -> None:
         super().__init__(*shared, **options)
-        if not self.source.is_masked:
-            raise ValueError(f"{self.name} needs a masked language model, and {self.source.name} is not one")
-        self.cloze = Cloze(self.source)
         self.encoder = Encoder.of(self.source, self.hardware, self.finetuned)
+        self.cloze = Cloze(self.source)
         self.transform = copy.deepcopy(self.encoder.head.transform).requires_grad_()
         # The head starts from the vocabulary's rows; an affix of several tokens gets their mean.
-        vocabulary = self.encoder.head.vocabulary
         pieces = self.cloze.initial(self.prefixes) + list(map(self.cloze.internal, self.suffixes))
-        rows = torch.stack([vocabulary.weight[ids].mean(0) for ids in pieces]).detach()
-        self.rows = nn.Parameter(rows, requires_grad=self.finetuned)
-        self.bias = nn.Parameter(torch.stack([vocabulary.bias[ids].mean() for ids in pieces]))
+        parts = zip(*(self.encoder.head.rows(self.hardware.tensor(ids)) for ids in pieces), strict=True)
+        rows, bias = (torch.stack([own.mean(0) for own in part]).detach() for part in parts)
+        self.rows = nn.Parameter(rows, self.finetuned and self.encoder.head.vocabulary is not None)
+        self.bias = nn.Parameter(bias)
         self.is_suffix = torch.arange(len(pieces), device=rows.device) >= len(self.prefixes)
 
     def inputs(self, items: pd.DataFrame, kind: str) -> list[Input]:
@@ -58,7 +56,7 @@ class DagoBERT(Corrected):
                 examples.append(Example(one, (*targets, suffixes[s]) if s else (*targets,)))
         return examples
 
-    def prepare(self, train: pd.DataFrame, dev: pd.DataFrame, held_out: pd.DataFrame) -> list[Any]:
+    def prepare(self, train: pd.DataFrame, dev: pd.DataFrame) -> list[Any]:
         self.count_types(train)
         examples = self.examples(train)
         self.encoder.remember([example.input for example in examples + self.examples(dev)])

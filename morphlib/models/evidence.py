@@ -1,7 +1,8 @@
-"""Add what the training set's word types say to a model's scores, in amounts chosen on dev."""
+"""Add further evidence to a model's scores, in amounts chosen on dev."""
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,16 +19,18 @@ SMOOTHING = 10.0  # types' worth of belief in what is expected without the evide
 
 
 class Corrected(Predictor):
-    """A trained model that can weigh further evidence. Until `calibrate`, it weighs none.
+    """A model that can weigh further evidence. Until `calibrate`, it weighs none.
 
     frequency: minus the log of an affix's number of types, which trades micro for macro MRR
     bundle: how much more often a prefix and a suffix occur together than if they were independent
     spelling: how much more often an affix takes a base that ends in these letters
     """
 
-    def __init__(self, *shared: Any, types: Sequence[Sequence[str]] = (), amounts: Any = None) -> None:
+    def __init__(
+        self, *shared: Any, types: Sequence[Sequence[str]] = (), amounts: Any = None, uncorrected: Any = None
+    ) -> None:
         super().__init__(*shared)
-        self.options = {"types": types, "amounts": amounts or {}}
+        self.options = {"types": types, "amounts": amounts or {}, "uncorrected": uncorrected or {}}
         self._letters: dict[str, Counter[tuple[str, str]]] = {}
 
     def model_scores(self, items: pd.DataFrame, kind: str) -> Tensor:
@@ -35,23 +38,27 @@ class Corrected(Predictor):
 
     def count_types(self, train: pd.DataFrame) -> None:
         self.options["types"] = train[["prefix", "base", "suffix"]].drop_duplicates().values.tolist()
+        self._letters = {}
 
-    def scores(self, items: pd.DataFrame, kind: str) -> Tensor:
+    def predict(self, items: pd.DataFrame, corrected: bool = True) -> pd.DataFrame:
+        """The items with `predicted`, the `top` ten, their `probabilities`, and the gold `rank`.
+
+        corrected: apply the frequency correction, if the model is calibrated. It favours rare affixes.
+        """
+        return self.tabulate(items, partial(self.scores, corrected=corrected))
+
+    def scores(self, items: pd.DataFrame, kind: str, corrected: bool = False) -> Tensor:
         amounts = self.options["amounts"].get(kind, {})
-        used = {name: amount for name, amount in amounts.items() if amount and name != "frequency"}
-        return self.model_scores(items, kind) + sum(
-            a * self.evidence(n, items, kind) for n, a in used.items()
-        )
-
-    def correction(self, kind: str) -> Tensor | float:
-        amount = self.options["amounts"].get(kind, {}).get("frequency")
-        return amount * self.type_counts(kind).log1p() if amount else 0.0
+        if not corrected:
+            amounts = {**amounts, "frequency": 0.0, **self.options["uncorrected"].get(kind, {})}
+        plain = self.model_scores(items, kind)
+        return plain + sum(a * self.evidence(n, items, kind, plain) for n, a in amounts.items() if a)
 
     def type_counts(self, kind: str) -> Tensor:
         counts = Counter((prefix, suffix) for prefix, _, suffix in self.options["types"])
         return torch.tensor([float(counts[affix]) for affix in self.affixes[kind]])
 
-    def evidence(self, name: str, items: pd.DataFrame, kind: str) -> Tensor:
+    def evidence(self, name: str, items: pd.DataFrame, kind: str, plain: Tensor) -> Tensor:
         if name == "frequency":
             return -self.type_counts(kind).log1p()
         if name == "bundle":
@@ -82,12 +89,23 @@ class Corrected(Predictor):
         ratios = {base: log_ratio(base) for base in set(bases)}
         return torch.from_numpy(np.array([ratios[base] for base in bases], np.float32))
 
-    def calibrate(self, dev: pd.DataFrame, names: Sequence[str] = ("frequency",)) -> pd.DataFrame:
-        """Choose each kind's amounts for macro MRR on dev. Returns dev MRR with and without each."""
+    def calibrate(
+        self, dev: pd.DataFrame, names: Sequence[str] = ("frequency",), *, train: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Choose each kind's amounts for macro MRR on dev. Returns dev MRR with and without each.
+
+        train: the items whose word types are counted, for a model that was not trained.
+        """
+        if train is not None:
+            self.count_types(require(train, "prefix", "base", "suffix"))
+        if not self.options["types"]:
+            raise ValueError("the correction counts the affixes of training items: give them as train=")
         rows = []
         for kind, items in require(dev, *NEEDED).groupby("kind"):
-            terms = {n: self.evidence(n, items, kind) for n in names if n != "bundle" or kind == "PS"}
             plain, gold = self.model_scores(items, kind), self.gold(items, kind)
+            terms = {n: self.evidence(n, items, kind, plain) for n in names if n != "bundle" or kind == "PS"}
+            others = {name: term for name, term in terms.items() if name != "frequency"}
+            self.options["uncorrected"][kind] = best_amounts(plain, others, gold, "micro")[0]
             amounts, score = best_amounts(plain, terms, gold)
             self.options["amounts"][kind] = amounts
             rows += [(kind, "all", score), (kind, "model alone", best_amounts(plain, {}, gold)[1])]
@@ -102,14 +120,17 @@ def endings(base: str) -> list[str]:
     return ["", *(base[-size:] for size in range(1, min(4, len(base)) + 1))]
 
 
-def best_amounts(plain: Tensor, terms: dict[str, Tensor], gold: Tensor) -> tuple[dict[str, float], float]:
+def best_amounts(
+    plain: Tensor, terms: dict[str, Tensor], gold: Tensor, average: str = "macro"
+) -> tuple[dict[str, float], float]:
     """Improve one amount at a time, in two rounds."""
 
-    def macro_mrr(amounts: dict[str, float]) -> float:
+    def score(amounts: dict[str, float]) -> float:
         ranks = rank(plain + sum(amount * terms[name] for name, amount in amounts.items()), gold)
-        return reciprocal_ranks(pd.Series(ranks.numpy())).groupby(gold.numpy()).mean().mean()
+        scores = reciprocal_ranks(pd.Series(ranks.numpy()))
+        return (scores.groupby(gold.numpy()).mean() if average == "macro" else scores).mean()
 
     amounts = dict.fromkeys(terms, 0.0)
     for name in [*terms] * min(2, len(terms)):
-        amounts = max(({**amounts, name: amount} for amount in AMOUNTS), key=macro_mrr)
-    return amounts, macro_mrr(amounts)
+        amounts = max(({**amounts, name: amount} for amount in AMOUNTS), key=score)
+    return amounts, score(amounts)

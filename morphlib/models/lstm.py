@@ -51,7 +51,7 @@ class LSTM(Predictor):
         self.words = {word: i for i, word in enumerate(words, 1)}  # 0 is any other word
         if vectors is None:
             self.table = Encoder.of(self.source, self.hardware, False).body.get_input_embeddings().weight.data
-            self.table = self.table / self.table.std() * 0.4  # to GloVe's scale
+            self.table = self.table.float() / self.table.float().std() * 0.4  # to GloVe's scale
         else:
             self.register_buffer("vectors", vectors)
             self.table = vectors.to(self.hardware.device)
@@ -82,7 +82,7 @@ class LSTM(Predictor):
             for left, right, base, target in rows
         ]
 
-    def prepare(self, train: pd.DataFrame, dev: pd.DataFrame, held_out: pd.DataFrame) -> list[Example]:
+    def prepare(self, train: pd.DataFrame, dev: pd.DataFrame) -> list[Example]:
         return self.examples(
             train, [self.labels[affix] for affix in zip(train.prefix, train.suffix, strict=True)]
         )

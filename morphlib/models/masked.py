@@ -1,4 +1,4 @@
-"""A masked language model as it was pretrained, asked for the affixes at its masks."""
+"""A masked language model as it was pretrained."""
 
 from functools import cached_property
 from typing import Any
@@ -6,25 +6,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..engine.batching import Input
 from ..engine.encoder import Encoder
 from ..engine.inference import infer
+from ..engine.scoring import Phrase, pseudo_likelihoods
 from .cloze import Cloze
-from .predictor import Predictor, bundles
+from .predictor import bundles
+from .spelt import LanguageModel
 
 
-class MaskedModel(Predictor):
-    """An affix of several tokens gets as many masks, and the product of their probabilities."""
+class MaskedModel(LanguageModel):
+    """`predict` uses the paper's probe, which asks for the affix at a mask beside the base.
+
+    An affix of several tokens gets as many masks, and the product of their probabilities.
+    """
 
     name = "bert"
 
-    def __init__(self, *shared: Any, segmentation: str = "HYP", projection: Any = None) -> None:
-        super().__init__(*shared)
+    def __init__(
+        self, *shared: Any, segmentation: str = "HYP", projection: Any = None, **options: Any
+    ) -> None:
+        super().__init__(*shared, **options)
         self.cloze = Cloze(self.source, segmentation)
-        self.options = {"segmentation": segmentation}
+        self.options |= {"segmentation": segmentation}
         if (self.cloze.segmentation == "PROJ") != (projection is not None):
             raise ValueError("PROJ, and only PROJ, takes a projection; notebook 02 fits one")
         self.encoder = Encoder.of(self.source, self.hardware, trainable=False)
@@ -32,14 +38,18 @@ class MaskedModel(Predictor):
             self.encoder = Encoder(self.source, self.hardware)
             self.register_buffer("projection", torch.as_tensor(projection, dtype=torch.float32))
             table = self.encoder.body.get_input_embeddings().weight[: len(self.cloze.vocabulary)]
-            both = torch.cat([table, table @ self.get_buffer("projection").to(table.device)])
+            both = torch.cat([table, table @ self.get_buffer("projection").to(table)])
             self.encoder.body.set_input_embeddings(nn.Embedding.from_pretrained(both))
 
     @cached_property
     def pieces(self) -> dict[str, list[list[int]]]:
         return {"P": self.cloze.initial(self.prefixes), "S": list(map(self.cloze.internal, self.suffixes))}
 
-    def scores(self, items: pd.DataFrame, kind: str) -> Tensor:
+    def logprobs(self, words: list[Phrase], depth: str) -> list[float]:
+        return pseudo_likelihoods(self.encoder, words, 1 if depth == "glance" else None)
+
+    @torch.no_grad()
+    def model_scores(self, items: pd.DataFrame, kind: str) -> Tensor:
         known: dict[tuple[int, int], Tensor] = {}
 
         def states(before: int, after: int) -> Tensor:  # (items, masks, width)
@@ -73,9 +83,9 @@ class MaskedModel(Predictor):
 
     def log_probabilities(self, masks: Tensor, ids: Tensor, exact: bool) -> Tensor:
         """Only the affixes' rows are needed, unless affixes of different lengths must be compared."""
-        weight, bias = self.encoder.head.vocabulary.weight, self.encoder.head.vocabulary.bias
-        scores = torch.einsum("imw,amw->ia", masks, weight[ids]) + bias[ids].sum(1)
+        weight, bias = self.encoder.head.rows(ids)
+        scores = torch.einsum("imw,amw->ia", masks, weight) + bias.sum(1)
         if exact:
-            totals = [F.linear(part, weight, bias).logsumexp(2).sum(1) for part in masks.split(64)]
+            totals = [self.encoder.head.logits(part).logsumexp(2).sum(1) for part in masks.split(64)]
             scores -= torch.cat(totals)[:, None]
         return scores

@@ -1,22 +1,30 @@
 """One model for all bins and kinds, which learns from word types more than from their tokens."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..data.items import KINDS, without_sentences_of
+from ..data.items import KINDS
 from ..engine.batching import Input
+from ..engine.hardware import Hardware
 from ..engine.kernels import Linear
+from ..engine.pretrained import Pretrained
 from ..engine.training import Recipe
+from ..hub import GPT2
 from .dagobert import DagoBERT, Example
 from .masked import MaskedModel
+from .spelt import CausalModel, best
 
 EVIDENCE = ("frequency", "bundle", "spelling", "pretrained")
+SHORTLIST = 48  # candidates that are spelt out, which is fewer than all for bundles alone
+CONTEXT = 160  # characters before a spelt word
 ASKED_FOR_KIND = 0.1  # the share of examples that are also shown bare, to learn which kind fits
 
 
@@ -24,11 +32,22 @@ class Pooled(DagoBERT):
     name = "pooled"
     recipe = Recipe(rates=[4e-5], epochs=3, batch_size=32, schedule="linear", bucket=True)
 
-    def __init__(self, *shared: Any, per_type: int = 2, neighbours: bool = False, **options: Any) -> None:
-        """per_type: sentences of a derivative in an epoch. neighbours: read the sentences around."""
+    def __init__(
+        self, *shared: Any, per_type: int = 2, neighbours: bool = False, causal: Any = "auto", **options: Any
+    ) -> None:
+        """per_type: sentences of a derivative in an epoch. neighbours: read the sentences around.
+
+        causal: the model that scores spelt words, or None; "auto" is GPT-2 for English, and None otherwise.
+        """
         super().__init__(*shared, **options)
+        if causal == "auto":
+            causal = GPT2 if self.language.code[:2] == "en" else None
+        self.causal = Pretrained.find(causal) if isinstance(causal, str | Path) else causal
+        if self.causal and self.causal.is_masked:
+            raise ValueError(f"causal is a model such as {GPT2}, and {self.causal.name} is a masked one")
         self.options |= {"per_type": per_type, "neighbours": neighbours}
-        self.which_kind = Linear(self.rows.shape[1], len(KINDS), device=self.rows.device)
+        self.options["causal"] = asdict(self.causal) if self.causal else None
+        self.which_kind = Linear(self.encoder.config.hidden_size, len(KINDS), device=self.rows.device)
         nn.init.zeros_(self.which_kind.weight)
 
     def widen(self, items: pd.DataFrame) -> pd.DataFrame:
@@ -44,11 +63,9 @@ class Pooled(DagoBERT):
         placed = self.cloze.place(self.widen(items), self.cloze.initial(items.base.tolist()))
         return [Input(ids, read[:1]) for ids, read in placed]
 
-    def prepare(self, train: pd.DataFrame, dev: pd.DataFrame, held_out: pd.DataFrame) -> list[Any]:
+    def prepare(self, train: pd.DataFrame, dev: pd.DataFrame) -> list[Any]:
         """A list for each word type, of its examples and their bare twins."""
-        train = without_sentences_of(held_out, train).sort_values("kind", kind="stable")
-        if train.empty:
-            raise ValueError("every training sentence is also a dev or test sentence")
+        train = train.sort_values("kind", kind="stable")
         self.count_types(train)
         bare = [
             Example(one, (KINDS.index(kind),)) for one, kind in zip(self.bare(train), train.kind, strict=True)
@@ -74,12 +91,26 @@ class Pooled(DagoBERT):
         return loss + self.affix_loss(at_masks, masked) if masked else loss
 
     def kind_probabilities(self, item: pd.DataFrame) -> dict[str, float]:
-        with torch.no_grad(), self.hardware.autocast():
+        with torch.no_grad(), self.hardware.for_scoring().autocast():
             chances = self.which_kind(self.encoder(self.bare(item)))[0].float().softmax(0).tolist()
         return {kind: chances[KINDS.index(kind)] for kind in self.kinds}
 
-    def evidence(self, name: str, items: pd.DataFrame, kind: str) -> Tensor:
-        if name != "pretrained":
-            return super().evidence(name, items, kind)
-        pretrained = MaskedModel(self.source, self.hardware, self.language, self.prefixes, self.suffixes)
-        return pretrained.scores(items, kind) / 2
+    def evidence(self, name: str, items: pd.DataFrame, kind: str, plain: Tensor) -> Tensor:
+        """pretrained: the encoder's scores before training. spelt: the causal model's, for whole words."""
+        shared = self.hardware.for_scoring(), self.language, self.prefixes, self.suffixes
+        if name == "pretrained":
+            return MaskedModel(self.source, *shared).scores(items, kind) / 2
+        if name != "spelt":
+            return super().evidence(name, items, kind, plain)
+        chosen = best(plain, SHORTLIST)
+        nearby = items.assign(left=items.left.str.replace(rf"(?s)^.*\s(.{{{CONTEXT},}})$", r"\1", regex=True))
+        scores = CausalModel(self.causal, *shared).among(nearby, kind, chosen, "word")
+        return torch.maximum(scores, scores.gather(1, chosen).amin(1, keepdim=True)) / 2
+
+    @classmethod
+    def rebuild(
+        cls, source: Pretrained, hardware: Hardware, settings: dict[str, Any], folder: Path, weights: Any
+    ) -> Self:
+        causal = settings["options"].get("causal")
+        settings["options"]["causal"] = Pretrained.recall(**causal, saved=folder) if causal else None
+        return super().rebuild(source, hardware, settings, folder, weights)

@@ -1,12 +1,12 @@
 """What all affix predictors share: from scores to the predictions table, and to derived words."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict
+import unicodedata
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,22 +14,21 @@ import torch
 from torch import Tensor
 
 from ..analysis.metrics import CUTOFF, label
-from ..data.items import KINDS, lottery, require
+from ..data.items import KINDS, lottery, require, without_sentences_of
+from ..engine.checkpoints import Weights
 from ..engine.hardware import Hardware
 from ..engine.pretrained import Pretrained
-from ..engine.training import Learner
-from ..files import PathLike
-from ..words import Language
-from .saving import save_model
+from ..files import PathLike, as_path, atomically
+from ..words import Language, load_language
+from .model import Model
 
+Affix = tuple[str, str]  # a prefix and a suffix, either of which may be empty
 NEEDED = ("left", "base", "right", "prefix", "suffix", "kind")
 BLOCK = 8192  # items scored at a time
 
 
-class Predictor(Learner):
+class Predictor(Model):
     """Ranks the prefixes, the suffixes or the bundles of both for a base in a sentence."""
-
-    name = ""
 
     def __init__(
         self,
@@ -40,8 +39,8 @@ class Predictor(Learner):
         suffixes: Sequence[str],
         kinds: Sequence[str] = KINDS,
     ) -> None:
-        super().__init__()
-        self.source, self.hardware, self.language = source, hardware, language
+        super().__init__(source, hardware)
+        self.language = language
         self.prefixes, self.suffixes = list(prefixes), list(suffixes)
         self.kinds = [kind for kind in kinds if self.affixes[kind]]
         self.options: dict[str, Any] = {}  # what a subclass needs in order to be rebuilt
@@ -50,18 +49,14 @@ class Predictor(Learner):
         return f"{self.name} on {self.source.name}, for {', '.join(self.kinds)}"
 
     @cached_property
-    def affixes(self) -> dict[str, list[tuple[str, str]]]:
-        """Each kind's candidates, as (prefix, suffix), in the order of their scores."""
+    def affixes(self) -> dict[str, list[Affix]]:
+        """Each kind's candidates, in the order of their scores."""
         sides = {"P": (self.prefixes, [""]), "S": ([""], self.suffixes), "PS": (self.prefixes, self.suffixes)}
         return {kind: list(product(*sides[kind])) for kind in KINDS}
 
     def scores(self, items: pd.DataFrame, kind: str) -> Tensor:
         """(items, candidates): log-probabilities, up to a constant in each row."""
         raise NotImplementedError
-
-    def correction(self, kind: str) -> Tensor | float:
-        """What `predict` subtracts from the scores, and `derive` does not."""
-        return 0.0
 
     def kind_probabilities(self, item: pd.DataFrame) -> dict[str, float]:
         """The papers' models are told the kind, so to them all kinds are equally likely."""
@@ -85,6 +80,9 @@ class Predictor(Learner):
         >>> model.predict(pd.DataFrame([item]))[["predicted", "rank"]].values.tolist()
         [['able', 1]]
         """
+        return self.tabulate(items, self.scores)
+
+    def tabulate(self, items: pd.DataFrame, score: Callable[[pd.DataFrame, str], Tensor]) -> pd.DataFrame:
         items = require(items, *NEEDED)
         top, probabilities = np.empty((2, len(items)), object)
         ranks = np.zeros(len(items), int)
@@ -93,7 +91,7 @@ class Predictor(Learner):
             labels = np.array([label(*affix) for affix in self.affixes[kind]], object)
             for start in range(0, len(rows), BLOCK):
                 block = rows[start : start + BLOCK]
-                scores = self.scores(items.iloc[block], kind) - self.correction(kind)
+                scores = score(items.iloc[block], kind)
                 ranks[block] = rank(scores, gold[start : start + BLOCK])
                 order = order_of(scores, gold[start : start + BLOCK])[:, :CUTOFF]
                 chances = scores.softmax(1).gather(1, order).tolist()
@@ -103,7 +101,7 @@ class Predictor(Learner):
         return items.assign(predicted=predicted, top=top, probabilities=probabilities, rank=ranks)
 
     def derive(self, sentence: str, base: str, kind: str | None = None, top: int = CUTOFF) -> pd.DataFrame:
-        """The likeliest derivatives of `base` for the blank (___), of one kind or of all.
+        """The likeliest derivatives of `base` for the blank (___), of one kind or all, and if `attested`.
 
         >>> model = ml.load("google-bert/bert-base-uncased")
         >>> model.derive("She thanked him for his ___.", "polite", kind="S").word[0]
@@ -112,13 +110,23 @@ class Predictor(Learner):
         item = blank_item(sentence, base)
         if kind and kind.upper() not in self.kinds:
             raise ValueError(f"this model's kinds are {', '.join(self.kinds)}, not {kind!r}")
-        shares = {kind.upper(): 1.0} if kind else self.kind_probabilities(item)
+        if top < 1:
+            raise ValueError(f"top is a number of words above 0, not {top}")
+        chances = self.chances(item, kind.upper() if kind else None, top)
+        rows = [
+            (self.language.spell(item.base[0], *affix), *affix, chance) for affix, chance in chances.items()
+        ]
+        table = pd.DataFrame(rows, columns=["word", "prefix", "suffix", "probability"])
+        table = table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)[:top]
+        return table.assign(attested=list(map(self.language.is_attested, table.word)))
+
+    def chances(self, item: pd.DataFrame, kind: str | None, top: int) -> dict[Affix, float]:
+        """The probabilities of affixes for one item; at least those of the `top` best."""
+        shares = {kind: 1.0} if kind else self.kind_probabilities(item)
         chances = torch.cat([self.scores(item, k)[0].softmax(0) * share for k, share in shares.items()])
-        affixes = [affix for k in shares for affix in self.affixes[k]]
         best = (chances / sum(shares.values())).topk(min(top, len(chances)))
-        rows = zip((affixes[i] for i in best.indices.tolist()), best.values.tolist(), strict=True)
-        words = [(self.language.spell(base.strip(), *affix), *affix, chance) for affix, chance in rows]
-        return pd.DataFrame(words, columns=["word", "prefix", "suffix", "probability"])
+        affixes = [affix for k in shares for affix in self.affixes[k]]
+        return dict(zip((affixes[i] for i in best.indices.tolist()), best.values.tolist(), strict=True))
 
     def preferences(self, sentence: str, bases: Sequence[str]) -> pd.DataFrame:
         """A wug test: for each base, the probability of each of the model's affixes in the blank.
@@ -127,33 +135,83 @@ class Predictor(Learner):
         >>> model.preferences("I was struck by its ___.", ["blickish"]).idxmax(axis=1).tolist()
         ['ness']
         """
-        if len(self.kinds) > 1:
-            raise ValueError("rival affixes are all prefixes or all suffixes: name them with affixes=")
         if isinstance(bases, pd.DataFrame) or not len(bases):
             raise ValueError("bases is a list of one or more words, or one column of a table")
         items = pd.concat(
             [blank_item(sentence, base) for base in ([bases] if isinstance(bases, str) else bases)]
         )
-        labels = [label(*affix) for affix in self.affixes[self.kinds[0]]]
-        return pd.DataFrame(self.scores(items, self.kinds[0]).softmax(1).numpy(), items.base, labels)
+        rivals, scores = self.rivalry(items)
+        labels = [label(*affix) for affix in rivals]
+        if len(set(labels)) < len(labels):  # as in en- against -en
+            labels = [f"{prefix}-{suffix}" for prefix, suffix in rivals]
+        return pd.DataFrame(scores.softmax(1).numpy(), items.base, labels)
+
+    def rivalry(self, items: pd.DataFrame) -> tuple[list[Affix], Tensor]:
+        """The affixes that compete in a wug test, and their scores."""
+        if len(self.kinds) > 1:
+            raise ValueError(
+                "a trained model's rivals are all prefixes or all suffixes: train it with affixes="
+            )
+        return self.affixes[self.kinds[0]], self.scores(items, self.kinds[0])
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "options": self.options,
+            "prefixes": self.prefixes,
+            "suffixes": self.suffixes,
+            "kinds": self.kinds,
+        }
 
     def save(self, folder: PathLike) -> None:
-        """Save what was learned, for `ml.load`. Frozen weights are saved by name and revision."""
-        about = {"model": self.name, "source": asdict(self.source), "options": self.options}
-        about |= {"prefixes": self.prefixes, "suffixes": self.suffixes, "kinds": self.kinds}
-        save_model(
-            folder, about, {**self.snapshot(), **dict(self.named_buffers(recurse=False))}, self.history
+        with atomically(as_path(folder) / "language.toml") as draft:
+            draft.write_text(self.language.source, "utf-8")
+            super().save(folder)
+
+    @classmethod
+    def rebuild(
+        cls, source: Pretrained, hardware: Hardware, settings: dict[str, Any], folder: Path, weights: Weights
+    ) -> Self:
+        buffers = {name: weights[name] for name in ("projection", "vectors") if name in weights}
+        options: dict[str, Any] = settings["options"] | buffers
+        language = load_language(folder / "language.toml")
+        return cls(
+            source,
+            hardware,
+            language,
+            settings["prefixes"],
+            settings["suffixes"],
+            settings["kinds"],
+            **options,
         )
-        Path(folder, "language.toml").write_text(self.language.source, "utf-8")
+
+
+def train_and_dev(
+    items: pd.DataFrame, overlap: bool, usable: Any = True
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The usable items of both parts. Without `overlap`, no training sentence is in dev or test."""
+    train, dev = (items[(items.part == part) & usable] for part in ("train", "dev"))
+    if train.empty or dev.empty:
+        raise ValueError(f"too few items to train on: {len(train)} in train and {len(dev)} in dev")
+    if not overlap:
+        train = without_sentences_of(items[items.part != "train"], train)
+    if train.empty:
+        raise ValueError("every training sentence is also a dev or test sentence; overlap=True keeps them")
+    return train, dev
+
+
+def around_blank(sentence: str, what: str = "the sentence") -> tuple[str, str]:
+    left, *rest = re.split(r"_{2,}", unicodedata.normalize("NFC", " ".join(str(sentence).split())))
+    if len(rest) != 1:
+        raise ValueError(f"{what} needs one blank (___), and has {len(rest)}")
+    return left, rest[0]
 
 
 def blank_item(sentence: str, base: str) -> pd.DataFrame:
-    sides = re.split(r"_{2,}", str(sentence))
-    if len(sides) != 2:
-        raise ValueError(f"the sentence needs one blank (___), and has {len(sides) - 1}")
-    if not isinstance(base, str) or not re.fullmatch(r"[^\W\d_]([\w'-]{0,63})", base.strip()):
+    left, right = around_blank(sentence)
+    base = unicodedata.normalize("NFC", base.strip()) if isinstance(base, str) else ""
+    if not re.fullmatch(r"[^\W\d_]([\w'-]{0,63})", base):
         raise ValueError("the base must be one word of at most 64 letters, such as wear")
-    return pd.DataFrame({"left": [sides[0]], "base": [base.strip().lower()], "right": [sides[1]]})
+    return pd.DataFrame({"left": [left], "base": [base], "right": [right]})
 
 
 def rank(scores: Tensor, gold: Tensor) -> Tensor:

@@ -1,8 +1,7 @@
 """Morphological tagging: mix an encoder's layers, compose each word's tokens, and read the words."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 import torch
@@ -17,22 +16,33 @@ from ..engine.inference import infer
 from ..engine.kernels import Linear, dropout
 from ..engine.pretrained import Pretrained
 from ..engine.recurrent import BiLSTM
-from ..engine.training import Learner
+from ..engine.training import Recipe
 from ..files import PathLike
+from ..hub import XLMR
+from ..options import keywords, refuse_unknown
 from .alignment import Aligned, align
 from .composition import COMPOSITIONS, Composition
-from .saving import read_model, save_model
+from .model import Model, train_model
 
 SMOOTHING, LAYER_DROPOUT = 0.03, 0.1
 TYPICAL_WORDS = 12  # in a sentence; keeps the loss near that of one word
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(NamedTuple):
     hidden: int  # of the word LSTM, in each direction
     dropout: float
     tuned: bool  # a path around the word LSTM, scores for single features, and fixed token embeddings
     unknown: float = 0.0  # the share of tokens hidden while the encoder learns
+
+
+PAPER = Recipe([1e-3], 15, 32, "restarts", encoder_rate=1e-6, frozen_epochs=1, weight_decay=0.05, clip=5)
+TUNED = Recipe([2e-3], 15, 32, "linear", encoder_rate=5e-5, weight_decay=0.05, bucket=True)
+RECIPES = {
+    ("paper", "frozen"): (PAPER, Design(768, 0.5, tuned=False)),
+    ("paper", "finetuned"): (PAPER.but(batch_size=4), Design(768, 0.5, tuned=False)),
+    ("tuned", "frozen"): (TUNED, Design(256, 0.3, tuned=True)),
+    ("tuned", "finetuned"): (TUNED.but(clip=5), Design(256, 0.3, tuned=True, unknown=0.05)),
+}
 
 
 class Example(NamedTuple):
@@ -40,7 +50,9 @@ class Example(NamedTuple):
     targets: list[int]
 
 
-class Tagger(Learner):
+class Tagger(Model):
+    name = "tagger"
+
     def __init__(
         self,
         source: Pretrained,
@@ -48,28 +60,31 @@ class Tagger(Learner):
         tags: list[str],
         composition: str | type[Composition],
         finetuned: bool,
-        design: Design,
+        design: dict[str, Any],
     ) -> None:
-        super().__init__()
-        self.source, self.hardware, self.tags, self.design = source, hardware, tags, design
+        super().__init__(source, hardware)
+        if isinstance(composition, str) and composition.startswith("own "):
+            raise ValueError(f"this tagger has its {composition}: pass that class as composition=")
+        self.tags, self.design = tags, Design(**design)
         self.encoder = Encoder.of(source, hardware, finetuned)
-        if design.tuned:
+        if self.design.tuned:
             self.encoder.body.get_input_embeddings().requires_grad_(False)
         width = self.encoder.config.hidden_size
         self.mix = nn.Parameter(torch.zeros(self.encoder.config.num_hidden_layers + 1))
         self.composition = composition if isinstance(composition, str) else f"own {composition.__name__}"
         self.compose = (COMPOSITIONS[composition] if isinstance(composition, str) else composition)(width)
-        self.context = BiLSTM(width, design.hidden)
-        self.direct = Linear(width, 2 * design.hidden) if design.tuned else None
-        self.dense = Linear(2 * design.hidden, 2 * design.hidden)
-        self.output = Linear(2 * design.hidden, len(tags))
-        if design.tuned:
+        hidden = self.design.hidden
+        self.context = BiLSTM(width, hidden)
+        self.direct = Linear(width, 2 * hidden) if self.design.tuned else None
+        self.dense = Linear(2 * hidden, 2 * hidden)
+        self.output = Linear(2 * hidden, len(tags))
+        if self.design.tuned:
             sets = [set(tag.split(";")) for tag in tags]
             features = sorted(set.union(*sets))
             self.has = torch.tensor(
                 [[float(f in own) for f in features] for own in sets], device=hardware.device
             )
-            self.features = Linear(2 * design.hidden, len(features))
+            self.features = Linear(2 * hidden, len(features))
         self.to(hardware.device)
 
     def __repr__(self) -> str:
@@ -79,7 +94,9 @@ class Tagger(Learner):
     def layer_weights(self) -> Tensor:
         """The share of each layer, the embeddings first. In training, some are dropped at each step."""
         mix = self.mix * (10 if self.design.tuned else 1)  # so that it learns in few epochs
-        return mix.masked_fill(torch.rand_like(mix) < LAYER_DROPOUT * self.training, -1e4).softmax(0)
+        if self.training:
+            mix = mix.masked_fill(torch.rand_like(mix) < LAYER_DROPOUT, -1e4)
+        return mix.softmax(0)
 
     def forward(self, sentences: Sequence[Aligned]) -> Tensor:
         """(words, tags)"""
@@ -117,10 +134,14 @@ class Tagger(Learner):
         if not (self.training and self.design.unknown):
             return window
         ids = torch.tensor(window.ids)
-        ids[1:-1].masked_fill_(
-            torch.rand(len(window.read)) < self.design.unknown, self.source.tokenizer.unk_token_id
-        )
+        ids[1:-1].masked_fill_(torch.rand(len(window.read)) < self.design.unknown, self.source.unknown)
         return Input(tuple(ids.tolist()), window.read)
+
+    def prepare(self, train: Sequence[Sentence], dev: Sequence[Sentence]) -> list[Example]:
+        aligned = align(self.source, [sentence.words for sentence in (*train, *dev)])
+        self.encoder.remember([window for one in aligned for window in one.windows], all_layers=True)
+        numbers = {tag: number for number, tag in enumerate(self.tags)}
+        return [Example(a, [numbers[tag] for tag in s.tags]) for a, s in zip(aligned, train, strict=False)]
 
     def size(self, example: Example) -> int:
         return len(example.targets)
@@ -164,32 +185,68 @@ class Tagger(Learner):
         tags = self.tag([sentence.words for sentence in read_treebank(source, encoding)])
         write_tags(source, target, tags, ud=any("=" in tag for tag in self.tags), encoding=encoding)
 
-    def save(self, folder: PathLike) -> None:
-        """Save what was learned, for `ml.load`. Frozen weights are saved by name and revision."""
-        about: dict[str, Any] = {
-            "model": "tagger",
-            "source": asdict(self.source),
-            "design": asdict(self.design),
-            "tags": self.tags,
-        }
-        about |= {"composition": self.composition, "finetuned": self.encoder.trainable}
-        buffers = {name: b for name, b in self.named_buffers() if not name.startswith("encoder.")}
-        save_model(folder, about, self.snapshot() | buffers, self.history)
+    def settings(self) -> dict[str, Any]:
+        settings = {"tags": self.tags, "composition": self.composition, "design": self.design._asdict()}
+        return settings | {"finetuned": self.encoder.trainable}
 
     @classmethod
-    def load(
-        cls, folder: PathLike, hardware: Hardware, composition: type[Composition] | None = None
-    ) -> "Tagger":
-        about, weights, history = read_model(folder)
-        if about["composition"] not in COMPOSITIONS and not composition:
-            raise ValueError(f"this tagger has its {about['composition']}: pass that class as composition=")
-        parts = (
-            about["tags"],
-            composition or about["composition"],
-            about["finetuned"],
-            Design(**about["design"]),
+    def rebuild(
+        cls,
+        source: Pretrained,
+        hardware: Hardware,
+        settings: dict[str, Any],
+        *_: Any,
+        composition: Any = None,
+    ) -> Self:
+        trained = settings["composition"]
+        tagger = cls(source, hardware, **{**settings, "composition": composition or trained})
+        if tagger.composition != trained:
+            raise ValueError(f"this tagger's composition is {trained}, not {tagger.composition}")
+        return tagger
+
+
+def train_tagger(
+    train: Sequence[Sentence],
+    dev: Sequence[Sentence],
+    composition: str | type[Composition] = "rnn",
+    regime: str = "frozen",
+    recipe: str = "tuned",
+    *,
+    model: PathLike = XLMR,
+    **options: Any,
+) -> Tagger:
+    """Train a tagger, "frozen" or "finetuned", and keep the epoch that is most accurate on dev.
+
+    composition: first, sum, mean, rnn, last, max, attention, first+relu, sum+relu, mean+relu, or
+    a subclass of Composition. recipe: "tuned", or "paper" for the slides' own.
+    options: `rates`, `epochs`, `batch_size`, `bucket`, `seed`, `device`, `precision` and `work`.
+
+    >>> sentences = [Sentence(["Evler", "geldi"], ["N;PL", "PST;V"])]
+    >>> train_tagger(sentences, sentences, epochs=10).tag([["Evler", "geldi"]])
+    [['N;PL', 'PST;V']]
+    """
+    refuse_unknown(options, keywords(train_tagger, train_model))
+    composition = composition.lower() if isinstance(composition, str) else composition
+    if isinstance(composition, str) and composition not in COMPOSITIONS:
+        raise ValueError(f"composition is one of {', '.join(COMPOSITIONS)}, not {composition!r}")
+    regime = regime.lower().replace("-", "")
+    if (recipe, regime) not in RECIPES:
+        raise ValueError(
+            f"recipe is tuned or paper and regime frozen or finetuned, not {recipe!r} and {regime!r}"
         )
-        tagger = cls(Pretrained(**about["source"]), hardware, *parts)
-        tagger.load_state_dict(weights, strict=False)
-        tagger.history = history
-        return tagger.eval()
+    if not all(
+        isinstance(part, Sequence) and all(isinstance(s, Sentence) for s in part) for part in (train, dev)
+    ):
+        raise ValueError("train and dev are lists of sentences, as ml.read_treebank gives")
+    train = [sentence for sentence in train if sentence.words]
+    if not train or not dev:
+        raise ValueError(f"too few sentences to train on: {len(train)} in train and {len(dev)} in dev")
+    steps, design = RECIPES[recipe, regime]
+    tags = sorted({tag for sentence in train for tag in sentence.tags})
+
+    def build(source: Pretrained, hardware: Hardware) -> Tagger:
+        tagger = Tagger(source, hardware, tags, composition, regime == "finetuned", design._asdict())
+        tagger.recipe = steps
+        return tagger
+
+    return train_model(build, train, dev, lambda tagged: tagged.correct.mean(), model, **options)

@@ -1,7 +1,7 @@
 """Well-formedness prediction: is this prefix on this base the word that stood in the sentence?"""
 
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +10,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..analysis.metrics import accuracy
 from ..data.items import lottery
 from ..engine.batching import Input
 from ..engine.encoder import Encoder
 from ..engine.hardware import Hardware
 from ..engine.inference import infer
 from ..engine.pretrained import Pretrained
-from ..engine.training import Learner, Recipe, fit
+from ..engine.training import Recipe
+from ..files import PathLike
+from ..hub import BERT
 from ..words import Language
 from .cloze import MAX_WORD, Cloze
+from .model import Model, train_model
+from .predictor import train_and_dev
 
 RECIPES = {
     "frozen": Recipe(rates=[1e-4, 3e-4, 1e-3, 3e-3], epochs=8, batch_size=16),
@@ -50,18 +55,33 @@ def cuts_after_prefix(source: Pretrained, word: str, base: str) -> bool:
     return any(start == len(word) - len(base) for _, start, _ in source.spans(word))
 
 
-class Judge(Learner):
+class Judge(Model):
     """The derivative's tokens are max-pooled and go through one dense layer and a sigmoid."""
 
-    def __init__(self, source: Pretrained, hardware: Hardware, morphological: bool, finetuned: bool) -> None:
-        super().__init__()
-        self.hardware, self.morphological, self.cloze = hardware, morphological, Cloze(source)
-        self.encoder = Encoder.of(source, hardware, finetuned)
+    name = "judge"
+
+    def __init__(self, source: Pretrained, hardware: Hardware, method: str, regime: str) -> None:
+        super().__init__(source, hardware)
+        if method not in ("morphological", "wordpiece") or regime not in RECIPES:
+            raise ValueError("method is morphological or wordpiece, and regime frozen or finetuned")
+        self.method, self.regime, self.recipe = method, regime, RECIPES[regime]
+        self.encoder, self.cloze = Encoder.of(source, hardware, regime == "finetuned"), Cloze(source)
         self.output = nn.Sequential(nn.Dropout(0.2), nn.Linear(self.encoder.config.hidden_size, 1))
         self.output.to(hardware.device)
 
+    def __repr__(self) -> str:
+        return f"judge on {self.regime} {self.source.name}, in {self.method} tokens"
+
+    def settings(self) -> dict[str, Any]:
+        return {"method": self.method, "regime": self.regime}
+
+    def prepare(self, train: pd.DataFrame, dev: pd.DataFrame) -> list[Example]:
+        examples = self.examples(train)
+        self.encoder.remember([example.input for example in examples + self.examples(dev)])
+        return examples
+
     def examples(self, items: pd.DataFrame) -> list[Example]:
-        words = items.prefix + "-" + items.base if self.morphological else items.word
+        words = items.prefix + "-" + items.base if self.method == "morphological" else items.word
         inputs = self.cloze.place(items, [ids[:MAX_WORD] for ids in self.cloze.initial(words.tolist())])
         return list(map(Example, inputs, items.label))
 
@@ -80,20 +100,15 @@ class Judge(Learner):
         labels = self.hardware.tensor([float(example.label) for example in examples])
         return F.binary_cross_entropy_with_logits(self(examples), labels, reduction="sum")
 
-    def probabilities(self, examples: Sequence[Example]) -> np.ndarray:
+    def predict(self, items: pd.DataFrame) -> pd.DataFrame:
+        """The items with `probability`, `correct`, and whether the tokenizer's own cut is right."""
+        examples = self.examples(items)
         chances = np.array(
             infer(lambda batch: self(batch).sigmoid().tolist(), examples, self.size, self.hardware)
         )
         if np.isnan(chances).any():
             raise FloatingPointError("the model's scores are NaN")
-        return chances
-
-    def predict(self, items: pd.DataFrame) -> pd.DataFrame:
-        """The items with `probability`, `correct`, and whether the tokenizer's own cut is right."""
-        chances = self.probabilities(self.examples(items))
-        cuts = [
-            cuts_after_prefix(self.cloze.source, *pair) for pair in zip(items.word, items.base, strict=True)
-        ]
+        cuts = [cuts_after_prefix(self.source, *pair) for pair in zip(items.word, items.base, strict=True)]
         return items.assign(probability=chances, correct=(chances > 0.5) == items.label, cut_right=cuts)
 
 
@@ -101,29 +116,11 @@ def train_judge(
     pairs: pd.DataFrame,
     method: str,
     regime: str,
-    model: str,
-    seed: int,
-    work: Path | None,
-    device: str,
-    precision: str,
-    **grid: Any,
+    model: PathLike = BERT,
+    overlap: bool = False,
+    **options: Any,
 ) -> Judge:
-    torch.manual_seed(seed)
-    judge = Judge(
-        Pretrained.find(model),
-        Hardware.choose(device, precision),
-        method == "morphological",
-        regime == "finetuned",
-    )
-    train, dev = (judge.examples(pairs[pairs.part == part]) for part in ("train", "dev"))
-    judge.encoder.remember([example.input for example in train + dev])
-    labels = np.array([example.label for example in dev])
-    fit(
-        judge,
-        train,
-        lambda: ((judge.probabilities(dev) > 0.5) == labels).mean(),
-        RECIPES[regime].but(**grid),
-        seed,
-        work,
-    )
-    return judge
+    """Train on the pairs that `with_negatives` gives. The options are those of `ml.train`."""
+    train, dev = train_and_dev(pairs, overlap)
+    build = partial(Judge, method=method, regime=regime)
+    return train_model(build, train, dev, accuracy, model, **options)

@@ -146,7 +146,9 @@ def wellformedness(run: Run, method: str, regime: str, cell: Cell) -> Result:
         if counts := too_few(items):
             return counts
         pairs = with_negatives(items, run.language, cell.seed)
-        judge = train_judge(pairs, method, regime, p.model, cell.seed, work, **run.hardware, **p.grid(regime))
+        judge = train_judge(
+            pairs, method, regime, p.model, seed=cell.seed, work=work, **run.hardware, **p.grid(regime)
+        )
         return {"predictions": judge.predict(pairs[pairs.part == "test"]), "history": judge.history}
 
     labels = {"method": method, "regime": regime, **cell._asdict()}

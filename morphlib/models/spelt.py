@@ -1,0 +1,171 @@
+"""A pretrained language model, asked about words as they are spelt."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from ..data.reading import read_table
+from ..engine.scoring import Phrase, phrases, shared_decoder
+from ..files import PathLike
+from .evidence import Corrected
+from .predictor import Affix, around_blank
+
+ARTICLE = re.compile(r"(?<![\w'’/-])(a)(?:n|\(n\)|/an)? +$", re.IGNORECASE)
+SENTENCE_START = re.compile(r"(^|[!?]\s|\w\w\w\.\s)[\s\"'“‘(\[¿¡]*$")
+BEST_FEW = 5  # prefixes and suffixes, from which bundles are made
+SHORTLIST = 12  # affixes, of which what follows is weighed
+FOLLOW = 32  # tokens of what follows
+BLOCK = 20_000  # sentences tokenised at a time
+
+
+class LanguageModel(Corrected):
+    def logprobs(self, words: list[Phrase], depth: str) -> list[float]:
+        """depth: the "word" itself; a "choice" among words; or a "glance", which is cheap and rough."""
+        raise NotImplementedError
+
+    def score(self, stimuli: pd.DataFrame | PathLike, encoding: str = "utf-8") -> pd.DataFrame:
+        """To a table of `sentence` (one ___) and `word`, add `logprob` (nats), `surprisal` and `tokens`.
+
+        A masked model sees the whole sentence (PLL-word-l2r), and a causal one the text to the left.
+
+        >>> pair = pd.DataFrame({"sentence": "Yesterday she ___ home.", "word": ["went", "goed"]})
+        >>> ml.load("openai-community/gpt2").score(pair).round(1)[["word", "surprisal", "tokens"]]
+           word  surprisal  tokens
+        0  went        5.3       1
+        1  goed       21.9       2
+        """
+        table = read_table(stimuli, needed=["sentence", "word"], encoding=encoding)
+        texts = []
+        for row, (sentence, word) in enumerate(zip(table.sentence, table.word, strict=True), 1):
+            left, right = around_blank(sentence, f"row {row}'s sentence")
+            if not word.strip():
+                raise ValueError(f"row {row} has no word")
+            texts.append((left, unicodedata.normalize("NFC", word.strip()), right))
+        logprob, tokens = self.measure(texts, "word")
+        return table.assign(logprob=logprob.numpy(), surprisal=-logprob.numpy() / math.log(2), tokens=tokens)
+
+    def measure(self, texts: list[tuple[str, str, str]], depth: str) -> tuple[Tensor, list[int]]:
+        """The log-probability of each (left, word, right), and its word's number of tokens."""
+        logprobs, tokens = [], []
+        for start in range(0, len(texts), BLOCK):
+            words = phrases(self.source, texts[start : start + BLOCK])
+            logprobs += self.logprobs(words, depth)
+            tokens += [len(one.word) for one in words]
+        return torch.tensor(logprobs, dtype=torch.float64), tokens
+
+    def predict(self, items: pd.DataFrame, corrected: bool = True, spelt: bool = False) -> pd.DataFrame:
+        """With `spelt`, a masked model ranks whole words, as a causal one does, and is not corrected."""
+        if spelt and self.source.is_masked:
+            return self.tabulate(items, self.spelt_scores)
+        return super().predict(items, corrected)
+
+    def writings(self, left: str, base: str, affix: Affix, agree: bool) -> list[tuple[str, str]]:
+        """Each way to write a derivative, as (left, word). To `agree`, the word takes in "a" or "an"."""
+        prefix, suffix = affix
+        words = self.language.spellings(base, prefix, suffix)
+        if prefix:
+            words = [*words, *(f"{prefix}-{word}" for word in self.language.spellings(base, "", suffix))]
+        if agree and self.language.code[:2] == "en" and (found := ARTICLE.search(left)):
+            left, words = (
+                left[: found.start()],
+                [f"{found[1]}{n} {word}" for n in ("", "n") for word in words],
+            )
+        elif SENTENCE_START.search(left[-20:]):
+            words = [word[0].upper() + word[1:] for word in words]
+        return [(left, word) for word in dict.fromkeys(words)]
+
+    def spelt(
+        self, items: pd.DataFrame, affixes: Sequence[Sequence[Affix]], depth: str, agree: bool = False
+    ) -> Tensor:
+        """(items, affixes): the log-probability of each item's derivatives, summed over spellings."""
+        texts, counts = [], []
+        for left, base, right, own in zip(items.left, items.base, items.right, affixes, strict=True):
+            for affix in own:
+                ways = self.writings(left, base, affix, agree)
+                texts += [(*way, right) for way in ways]
+                counts.append(len(ways))
+        spellings = self.measure(texts, depth)[0].split(counts)
+        return torch.stack([own.logsumexp(0) for own in spellings]).float().view(len(items), -1)
+
+    def among(self, items: pd.DataFrame, kind: str, chosen: Tensor, depth: str = "choice") -> Tensor:
+        """Scores for the candidates that each row of `chosen` numbers, and minus infinity for the others."""
+        affixes = [[self.affixes[kind][number] for number in row] for row in chosen.tolist()]
+        scores = torch.full((len(items), len(self.affixes[kind])), -torch.inf)
+        return scores.scatter(1, chosen, self.spelt(items, affixes, depth))
+
+    def spelt_scores(self, items: pd.DataFrame, kind: str) -> Tensor:
+        """(items, candidates). Bundles are too many, so they are made of the best few affixes."""
+        if kind == "PS":
+            suffixes = best(self.spelt(items, [self.affixes["S"]] * len(items), "word"), BEST_FEW)
+            # A prefix is judged on a word that fits the sentence, which is one with the best suffix.
+            fitting = torch.arange(len(self.prefixes)) * len(self.suffixes) + suffixes[:, :1]
+            prefixes = best(self.among(items, kind, fitting, "word").gather(1, fitting), BEST_FEW)
+            return self.among(
+                items, kind, (prefixes[:, :, None] * len(self.suffixes) + suffixes[:, None]).flatten(1)
+            )
+        every = [self.affixes[kind]] * len(items)
+        if self.source.is_masked or len(self.affixes[kind]) <= SHORTLIST:
+            return self.spelt(items, every, "choice")
+        alone = self.spelt(items, every, "word")
+        chosen = best(alone, SHORTLIST)
+        scores = self.among(items, kind, chosen)
+        worst_sequel = (scores - alone).gather(1, chosen).amin(1, keepdim=True)  # the others are given this
+        return torch.where(scores.isfinite(), scores, alone + worst_sequel)
+
+    def rivalry(self, items: pd.DataFrame) -> tuple[list[Affix], Tensor]:
+        rivals = [affix for kind in self.kinds if kind != "PS" for affix in self.affixes[kind]]
+        return rivals, self.spelt(items, [rivals] * len(items), "choice", agree=True)
+
+    def chances(self, item: pd.DataFrame, kind: str | None, top: int) -> dict[Affix, float]:
+        """Weigh a shortlist: the best at a glance, the attested words, and bundles of the best affixes."""
+        base, scores = item.base.iloc[0], dict[Affix, float]()
+
+        def weigh(affixes: list[Affix], depth: str) -> dict[Affix, float]:
+            logprobs = self.spelt(item, [affixes], depth, agree=True)[0].tolist()
+            return dict(zip(affixes, logprobs, strict=True))
+
+        def attested(side: str) -> list[Affix]:
+            return [a for a in self.affixes[side] if self.language.is_attested(self.language.spell(base, *a))]
+
+        for side in kind or [side for side in "PS" if side in self.kinds]:
+            shortlist = self.affixes[side]
+            # Suffixed words begin alike, so a masked model scores them cheaply, and a glance says nothing.
+            if len(shortlist) > top and not (side == "S" and self.source.is_masked):
+                shortlist = [*likeliest(weigh(shortlist, "glance"), top), *attested(side)]
+            scores |= weigh(shortlist, "choice")
+        if kind == "PS" or (not kind and "PS" in self.kinds):
+            ranked, few = likeliest(scores, len(scores)), math.isqrt(top - 1) + 1 if kind else 2
+            prefixes, suffixes = [p for p, _ in ranked if p][:few], [s for _, s in ranked if s][:few]
+            bundled = weigh([*((p, s) for p in prefixes for s in suffixes), *attested("PS")], "choice")
+            scores = bundled if kind else scores | bundled
+        return dict(zip(scores, torch.tensor([*scores.values()]).softmax(0).tolist(), strict=True))
+
+
+def best(scores: Tensor, count: int) -> Tensor:
+    return scores.argsort(descending=True, stable=True)[:, :count]
+
+
+def likeliest(scores: dict[Affix, float], count: int) -> list[Affix]:
+    return sorted(scores, key=lambda affix: -scores[affix])[:count]
+
+
+class CausalModel(LanguageModel):
+    """A left-to-right model. A choice among words also weighs the tokens that follow."""
+
+    name = "causal"
+
+    def __init__(self, *shared: Any, **options: Any) -> None:
+        super().__init__(*shared, **options)
+        self.decoder = shared_decoder(self.source, self.hardware)
+
+    def logprobs(self, words: list[Phrase], depth: str) -> list[float]:
+        return self.decoder.logprobs(words, FOLLOW if depth == "choice" else 0)
+
+    def model_scores(self, items: pd.DataFrame, kind: str) -> Tensor:
+        return self.spelt_scores(items, kind)
