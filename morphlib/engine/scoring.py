@@ -79,6 +79,7 @@ class Path(NamedTuple):
 
     ids: tuple[int, ...]
     start: int
+    closed: bool  # whether a boundary must follow; if not, the model need not read the last token
 
 
 class Tree:
@@ -86,12 +87,12 @@ class Tree:
 
     def __init__(self, first: Path) -> None:
         self.nodes: dict[tuple[int, int], int] = {}  # from (parent or -1, token) to a place in the row
-        self.paths: dict[Path, list[int]] = {}  # the places of the scored tokens, and of the one before
+        self.paths: dict[Path, list[int]] = {}  # the places at which its scores are read
         self.add(first)
 
     def add(self, path: Path) -> None:
         places = [-1]
-        for token in path.ids:
+        for token in path.ids if path.closed else path.ids[:-1]:
             places.append(self.nodes.setdefault((places[-1], token), len(self.nodes)))
         self.paths[path] = places[path.start :]
 
@@ -128,16 +129,16 @@ class Decoder:
         # A tree's mask would override a sliding window, so only shorter sequences may branch.
         self.window = getattr(source.config, "sliding_window", None) or source.room
 
-    def logprobs(self, words: Sequence[Phrase], follow: int = 0) -> list[float]:
+    def logprobs(self, words: Sequence[Phrase], follow: int = 0, whole: bool = True) -> list[float]:
         """Each word's log-probability given its left context, with that of the `follow` tokens after it.
 
         A word's tokens also begin longer words, so if none follows, a boundary must. The boundary before
-        the word belongs to the word before (Pimentel and Meister 2024).
+        the word belongs to the word before (Pimentel and Meister 2024). Unless `whole`, none need follow.
         """
         start, paths = self.source.special("bos", "eos"), []
         for left, word, right, _ in words:
             left, right = self.source.trim(left, len(word), right[:follow])
-            paths.append(Path((start, *left, *word, *right), 1 + len(left)))
+            paths.append(Path((start, *left, *word, *right), 1 + len(left), whole and not right))
         branch = self.branches and all(len(path.ids) <= self.window for path in paths)
         trees = plant(paths) if branch else [Tree(path) for path in dict.fromkeys(paths)]
         # A token counts four times, to leave room for its logits.
@@ -148,7 +149,7 @@ class Decoder:
             total, before, after = known[path]
             if phrase.spaced:
                 total -= before
-            totals.append(total if phrase.right[:follow] else total + after)
+            totals.append(total + after if path.closed else total)
         return totals
 
     def logits(self, branch: bool, trees: list[Tree], places: list[tuple[int, int]]) -> Tensor:
@@ -183,7 +184,7 @@ class Decoder:
         for row, tree in enumerate(trees):
             yield {
                 path: (
-                    sum(next(taken) for _ in own[1:]),
+                    sum(next(taken) for _ in path.ids[path.start :]),
                     boundary[slots[row, own[0]]],
                     boundary[slots[row, own[-1]]],
                 )

@@ -1,8 +1,8 @@
 """Add further evidence to a model's scores, in amounts chosen on dev."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -27,10 +27,11 @@ class Corrected(Predictor):
     """
 
     def __init__(
-        self, *shared: Any, types: Sequence[Sequence[str]] = (), amounts: Any = None, uncorrected: Any = None
+        self, *shared: Any, types: Sequence[Sequence[str]] = (), amounts: Any = None, without: Any = None
     ) -> None:
+        """amounts: of each evidence, by kind. without: the same, as chosen with one evidence left out."""
         super().__init__(*shared)
-        self.options = {"types": types, "amounts": amounts or {}, "uncorrected": uncorrected or {}}
+        self.options = {"types": types, "amounts": amounts or {}, "without": without or {}}
         self._letters: dict[str, Counter[tuple[str, str]]] = {}
 
     def model_scores(self, items: pd.DataFrame, kind: str) -> Tensor:
@@ -45,14 +46,28 @@ class Corrected(Predictor):
 
         corrected: apply the frequency correction, if the model is calibrated. It favours rare affixes.
         """
-        return self.tabulate(items, partial(self.scores, corrected=corrected))
+        return self.tabulate(items, lambda *block: [self.scores(*block, corrected)])[0]
+
+    def variants(self, items: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """From one scoring, predictions "corrected", "uncorrected" and, if spelt words count, "unspelt"."""
+        left_out = {"corrected": "", "uncorrected": "frequency"}
+        if "spelt" in self.options["without"]:
+            left_out["unspelt"] = "spelt"
+        tables = self.tabulate(items, lambda *block: self.weighed(*block, left_out.values()), len(left_out))
+        return dict(zip(left_out, tables, strict=True))
 
     def scores(self, items: pd.DataFrame, kind: str, corrected: bool = False) -> Tensor:
-        amounts = self.options["amounts"].get(kind, {})
-        if not corrected:
-            amounts = {**amounts, "frequency": 0.0, **self.options["uncorrected"].get(kind, {})}
+        return self.weighed(items, kind, ["" if corrected else "frequency"])[0]
+
+    def weighed(self, items: pd.DataFrame, kind: str, left_out: Iterable[str]) -> list[Tensor]:
+        """The scores with all evidence but one, for each one `left_out`."""
         plain = self.model_scores(items, kind)
-        return plain + sum(a * self.evidence(n, items, kind, plain) for n, a in amounts.items() if a)
+        evidence = cache(partial(self.evidence, items=items, kind=kind, plain=plain))
+        results = []
+        for absent in left_out:
+            amounts = self.options["without"].get(absent, self.options["amounts"]).get(kind, {})
+            results.append(plain + sum(a * evidence(n) for n, a in amounts.items() if a and n != absent))
+        return results
 
     def type_counts(self, kind: str) -> Tensor:
         counts = Counter((prefix, suffix) for prefix, _, suffix in self.options["types"])
@@ -104,14 +119,15 @@ class Corrected(Predictor):
         for kind, items in require(dev, *NEEDED).groupby("kind"):
             plain, gold = self.model_scores(items, kind), self.gold(items, kind)
             terms = {n: self.evidence(n, items, kind, plain) for n in names if n != "bundle" or kind == "PS"}
-            others = {name: term for name, term in terms.items() if name != "frequency"}
-            self.options["uncorrected"][kind] = best_amounts(plain, others, gold, "micro")[0]
-            amounts, score = best_amounts(plain, terms, gold)
-            self.options["amounts"][kind] = amounts
+            self.options["amounts"][kind], score = best_amounts(plain, terms, gold)
             rows += [(kind, "all", score), (kind, "model alone", best_amounts(plain, {}, gold)[1])]
             for name in terms:
                 others = {other: term for other, term in terms.items() if other != name}
-                rows.append((kind, f"without {name}", best_amounts(plain, others, gold)[1]))
+                amounts, score = best_amounts(plain, others, gold)
+                if name == "frequency":  # whoever leaves it out wants the best micro MRR
+                    amounts = best_amounts(plain, others, gold, "micro")[0]
+                self.options["without"].setdefault(name, {})[kind] = amounts
+                rows.append((kind, f"without {name}", score))
         table = pd.DataFrame(rows, columns=["kind", "evidence", "dev"])
         return table.assign(items=table.kind.map(dev.kind.value_counts()))
 

@@ -80,25 +80,28 @@ class Predictor(Model):
         >>> model.predict(pd.DataFrame([item]))[["predicted", "rank"]].values.tolist()
         [['able', 1]]
         """
-        return self.tabulate(items, self.scores)
+        return self.tabulate(items, lambda *block: [self.scores(*block)])[0]
 
-    def tabulate(self, items: pd.DataFrame, score: Callable[[pd.DataFrame, str], Tensor]) -> pd.DataFrame:
+    def tabulate(
+        self, items: pd.DataFrame, score: Callable[..., Sequence[Tensor]], tables: int = 1
+    ) -> list[pd.DataFrame]:
+        """Tables of predictions, for each of which `score(block of items, kind)` gives the scores."""
         items = require(items, *NEEDED)
-        top, probabilities = np.empty((2, len(items)), object)
-        ranks = np.zeros(len(items), int)
+        tops, probabilities = np.empty((2, tables, len(items)), object)
+        ranks = np.zeros((tables, len(items)), int)
         for kind, rows in items.groupby("kind").indices.items():
-            gold = self.gold(items.iloc[rows], kind)
             labels = np.array([label(*affix) for affix in self.affixes[kind]], object)
-            for start in range(0, len(rows), BLOCK):
-                block = rows[start : start + BLOCK]
-                scores = score(items.iloc[block], kind)
-                ranks[block] = rank(scores, gold[start : start + BLOCK])
-                order = order_of(scores, gold[start : start + BLOCK])[:, :CUTOFF]
-                chances = scores.softmax(1).gather(1, order).tolist()
-                for row, best, chance in zip(block, labels[order.numpy()].tolist(), chances, strict=True):
-                    top[row], probabilities[row] = best, chance
-        predicted = pd.array([best[0] for best in top], "str")
-        return items.assign(predicted=predicted, top=top, probabilities=probabilities, rank=ranks)
+            for block in np.split(rows, range(BLOCK, len(rows), BLOCK)):
+                gold = self.gold(items.iloc[block], kind)
+                for table, scores in enumerate(score(items.iloc[block], kind)):
+                    ranks[table, block] = rank(scores, gold)
+                    order = order_of(scores, gold)[:, :CUTOFF]
+                    tops[table, block] = pd.Series(labels[order.numpy()].tolist())
+                    probabilities[table, block] = pd.Series(scores.softmax(1).gather(1, order).tolist())
+        return [
+            items.assign(predicted=pd.array([t[0] for t in top], "str"), top=top, probabilities=own, rank=at)
+            for top, own, at in zip(tops, probabilities, ranks, strict=True)
+        ]
 
     def derive(self, sentence: str, base: str, kind: str | None = None, top: int = CUTOFF) -> pd.DataFrame:
         """The likeliest derivatives of `base` for the blank (___), of one kind or all, and if `attested`.

@@ -62,7 +62,7 @@ class LanguageModel(Corrected):
     def predict(self, items: pd.DataFrame, corrected: bool = True, spelt: bool = False) -> pd.DataFrame:
         """With `spelt`, a masked model ranks whole words, as a causal one does, and is not corrected."""
         if spelt and self.source.is_masked:
-            return self.tabulate(items, self.spelt_scores)
+            return self.tabulate(items, lambda *block: [self.spelt_scores(*block)])[0]
         return super().predict(items, corrected)
 
     def writings(self, left: str, base: str, affix: Affix, agree: bool) -> list[tuple[str, str]]:
@@ -165,7 +165,7 @@ class CausalModel(LanguageModel):
         self.decoder = shared_decoder(self.source, self.hardware)
 
     def logprobs(self, words: list[Phrase], depth: str) -> list[float]:
-        return self.decoder.logprobs(words, FOLLOW if depth == "choice" else 0)
+        return self.decoder.logprobs(words, FOLLOW if depth == "choice" else 0, whole=depth != "glance")
 
     def model_scores(self, items: pd.DataFrame, kind: str) -> Tensor:
         return self.spelt_scores(items, kind)
