@@ -1,29 +1,33 @@
-"""Score the segmenter and the speller on SIGMORPHON 2022's English word segmentations.
+"""Score the analyser, the segmenter and the speller on words that the analyser was not trained on.
 
-python benchmarks/segmenter.py eng.word.dev.tsv [--errors]
+python benchmarks/segmenter.py eng.word.dev.tsv [--development] [--errors]
 """
 
 import argparse
 import re
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from rapidfuzz.distance import LCSseq
+from wordfreq import zipf_frequency
+
 from morphlib.words import Analysis, english
 
-Row = tuple[str, list[str], str]  # word, morphemes, class
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+from train_analyser import Row, read_gold
 
 
-def read_gold(path: Path) -> Iterator[Row]:
-    """The lowercase alphabetic words."""
-    for line in path.read_text("utf-8").splitlines():
-        word, morphemes, word_class = line.split("\t")
-        if re.fullmatch("[a-z]+", word):
-            yield word, morphemes.split(" @@"), word_class
+def morpheme_f1(rows: list[Row]) -> float:
+    """The task's measure: the longest common subsequences of morphemes, summed over words."""
+    pairs = [(english().analyse(word).morphemes, gold) for word, gold, _ in rows]
+    shared = sum(LCSseq.similarity(found, gold) for found, gold in pairs)
+    return 2 * shared / sum(len(found) + len(gold) for found, gold in pairs)
 
 
-def one_affix(morphemes: list[str]) -> Analysis | None:
+def one_affix(morphemes: tuple[str, ...]) -> Analysis | None:
     """The gold analysis, if it is one affix of the inventory and one base."""
     if len(morphemes) != 2:
         return None
@@ -40,6 +44,8 @@ def outcomes(rows: list[Row]) -> Iterator[tuple[str, bool, str]]:
     """For each word and measure: the measure, whether the word counts to it, and what happened."""
     language = english()
     for word, morphemes, word_class in rows:
+        if not re.fullmatch("[a-z]+", word):
+            continue
         group = "bases" if word in language.bases else "non-bases"
         if gold := one_affix(morphemes):
             found = language.segment(word)
@@ -57,29 +63,30 @@ def show(analysis: Analysis) -> str:
     return "+".join([*analysis.prefixes, analysis.base, *analysis.suffixes])
 
 
-def microseconds_a_word(words: list[str]) -> float:
-    segment = english().segment
-    start = time.process_time()
-    for word in words:
-        segment(word)
-    return 1e6 * (time.process_time() - start) / len(words)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gold", type=Path)
+    parser.add_argument("--development", action="store_true", help="as the analyser was trained")
     parser.add_argument("--errors", action="store_true", help="list the errors too")
     args = parser.parse_args()
 
-    rows, results = list(read_gold(args.gold)), defaultdict(list)
+    rows = list(read_gold(args.gold, range(1, 2) if args.development else range(1)))
+    english().analyse("words")
+    start = time.process_time()
+    for word, _, _ in rows:
+        english().analyse(word)
+    print(f"{len(rows) / (time.process_time() - start):,.0f} new words a second")
+    common = [row for row in rows if row[0].islower() and zipf_frequency(row[0], "en") >= 2]
+    print(f"morpheme F1: {morpheme_f1(rows):.3f} on all {len(rows)}, ", end="")
+    print(f"{morpheme_f1(common):.3f} on the {len(common)} common")
+
+    results = defaultdict(list)
     for measure, counts, description in outcomes(rows):
         results[measure].append(counts)
         if args.errors and counts == measure.endswith("false splits"):
             print(f"  {measure}: {description}")
     for measure, hits in sorted(results.items()):
         print(f"{measure:24} {sum(hits) / len(hits):.3f}  ({sum(hits)}/{len(hits)})")
-    words = [word for word, _, _ in rows if word not in english().bases]
-    print(f"{microseconds_a_word(words):.1f} µs a non-base word")
 
 
 if __name__ == "__main__":

@@ -114,11 +114,11 @@ def test_case_and_hyphen_make_one_derivative(dump):
 
 
 def test_typos_names_and_comparatives_are_set_aside_unless_screening_is_off(dump, tmp_path):
-    posts = [about("Ivanovic"), about("rarer"), about("disolved"), about("deoderant"), "The rarest.", JACKET]
+    posts = [about("Ivanovic"), about("rarer"), about("disolved"), about("actualy"), "The rarest.", JACKET]
     mined, funnel = removed(dump(*posts), tmp_path)
     assert mined.items().derivative.tolist() == ["unwearable"]
     assert funnel[["typos", "names", "comparatives"]].tolist() == [1, 1, 1]
-    assert {"ivanovic", "rarer", "disolved", "deoderant"} <= set(
+    assert {"ivanovic", "rarer", "disolved", "actualy"} <= set(
         ml.mine(dump(*posts), screen=False).derivative
     )
 

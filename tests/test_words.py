@@ -88,7 +88,7 @@ def test_a_hyphen_fixes_the_cut():
 
 
 def test_candidates_keep_what_segment_turns_down():
-    assert english().candidates("corner")[0] == analysis("corn -er")
+    assert analysis("corn -er") in english().candidates("corner")
 
 
 @pytest.mark.parametrize("word", ["un" * 10_000, "re-" * 20 + "wear", "y" * 64, "al" * 32])

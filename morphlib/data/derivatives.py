@@ -7,11 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..words import Analysis, load_language
+from ..words import Analysis, Language, Tree, load_language
 from ..words.screening import Evidence
+from ..words.steps import DERIVATION
 from .items import kind_of
 
-ANALYSIS = ("derivative", "base", "prefix", "suffix", "kind", "base_suffix")
+ANALYSIS = ("word", "derivative", "base", "prefix", "suffix", "kind", "base_suffix")
 ATTESTED = 100_000  # the most frequent words are the evidence on all others
 
 
@@ -19,18 +20,25 @@ ATTESTED = 100_000  # the most frequent words are the evidence on all others
 class Selection:
     """Which words to mine."""
 
-    language: str | None
+    language: Language | str | None
     prefixes: list[str]
     suffixes: list[str]
-    overrides: dict[str, Analysis]
+    overrides: dict[str, str]
     screen: bool
     outermost: bool
     in_vocabulary: bool
+    full_lexicon: bool = False
+
+
+def outermost_of(tree: Tree) -> Analysis:
+    assert tree.base and tree.affix
+    return Analysis((), tree.base.word, ()).inside(tree.affix)
 
 
 def find_derivatives(counts: str, part: int, parts: int, chosen: Selection, output: Path) -> Counter[str]:
     """Analyse one share of the word counts; return how many occurrences were found and set aside."""
     language = load_language(chosen.language).with_affixes(chosen.prefixes, chosen.suffixes)
+    language = language.corrected(chosen.overrides)
     file = pq.ParquetFile(counts)
     frequent = (next(file.iter_batches(ATTESTED), None) or file.read()).to_pydict()
     evidence = Evidence(language, dict(zip(frequent["word"], frequent["count"], strict=True)))
@@ -43,24 +51,27 @@ def find_derivatives(counts: str, part: int, parts: int, chosen: Selection, outp
         found = language.segment(written)
         if not chosen.screen and found.base == written and word not in language.bases:
             found = next(iter(language.candidates(written)), found)  # the paper takes any reading
-        return evidence.outermost(word, found) if chosen.outermost else found
+        if chosen.outermost and len(found.affixes) != 1:
+            tree = language.analyse(written)
+            return outermost_of(tree) if tree.kind == DERIVATION else None
+        return found
 
     rows, funnel = [], Counter[str]()
     for batch in file.iter_batches():
         for word, count, capitalised, cut in zip(*batch[part::parts].to_pydict().values(), strict=True):
-            analysis = chosen.overrides.get(word) or analyse(word, cut)
+            analysis = language.segment(word) if word in language.corrections else analyse(word, cut)
             if not analysis or max(len(analysis.prefixes), len(analysis.suffixes)) != 1:
                 continue
             prefix, suffix = "".join(analysis.prefixes), "".join(analysis.suffixes)
             if prefix not in prefixes or suffix not in suffixes:
                 continue
             funnel["derivatives"] += count
-            screened = chosen.screen and not cut and word not in chosen.overrides
+            screened = chosen.screen and not cut and word not in language.corrections
             if screened and (doubt := evidence.doubt(word, analysis, count, capitalised)):
                 funnel[doubt] += count
             else:
                 inner = language.last_suffix(analysis.base) if chosen.outermost else ""
-                rows.append((word, analysis.base, prefix, suffix, kind_of(prefix, suffix), inner))
+                rows.append((word, word, analysis.base, prefix, suffix, kind_of(prefix, suffix), inner))
     columns = {name: pa.array([row[i] for row in rows], pa.string()) for i, name in enumerate(ANALYSIS)}
     pq.write_table(pa.table(columns), output)
     return funnel

@@ -1,12 +1,16 @@
 """Word structure: affixes, bases, segmenting and spelling."""
 
+from ..files import PathLike
 from .language import Language, choose_affixes, english, load_language
 from .lexicon import bases_of, read_vocabulary
-from .parsing import Analysis
+from .segmenting import Analysis
+from .tree import Tree
 
 __all__ = [
     "Analysis",
     "Language",
+    "Tree",
+    "analyse",
     "bases_of",
     "choose_affixes",
     "english",
@@ -15,6 +19,15 @@ __all__ = [
     "segment",
     "spell",
 ]
+
+
+def analyse(word: str, language: Language | PathLike | None = None) -> Tree:
+    """A word's tree, down to its root, in English or in another language.
+
+    >>> analyse("unkindnesses").morphemes
+    ('un', 'kind', 'ness', 's')
+    """
+    return load_language(language).analyse(word)
 
 
 def segment(word: str) -> Analysis:

@@ -1,45 +1,47 @@
-"""A language's affixes, bases and rules, read from one file and used to spell and to segment."""
+"""A language, read from one file, written or learnt, and used to analyse, segment and spell."""
 
-import math
+import base64
+import json
 import re
 import tomllib
 import unicodedata
-from collections.abc import Callable, Container, Mapping, Sequence
-from copy import copy
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ..files import PathLike, as_path, atomically, digest
 from ..options import keywords, refuse_unknown
-from .lexicon import bases_of, frequencies, names_of, read_similarity, read_vocabulary, stop_words
-from .parsing import Analysis, Parse, Parser
+from .analyser import Analyser
+from .corrections import Correction
+from .learning import Analogy, Pair, classes_of, listed_steps, train
+from .lexicon import Lexicon, bases_of, frequencies, read_vocabulary
+from .ranker import Ranker, read_ranker
+from .segmenting import CONVINCING, Analysis, Segmenter
 from .spelling import Allomorph, Rule, Spelling
+from .steps import INFLECTION, Change, Changes, Step
+from .tree import Tree
 
-MAX_LENGTH = 64  # longer words are left whole
-
-# Costs measure doubt. An analysis pays for each affix and for each change of spelling.
-STRONG, ORDINARY, WEAK = 1.75, 2.75, 5.0
-SHORT_BASE, SHORT_BASE_COST = 5, 1.25  # so few letters often match by chance
-NAME_COST = 2.0  # Dave is not in daven
-ACCEPTED = 6.0  # the most that `segment` accepts
-LISTED = 12.0  # the most that the affixes of a candidate may cost
-
-# A word that is itself a base splits if it is near its own base in meaning. It must be nearer the
-# more frequent it is than that base (corner, corn), since such words drift from their parts.
-RELATED, RARITY_WEIGHT, RANK_OFFSET = 0.12, 0.05, 500
+IN_INVENTORY = 0.001  # the least share of a learnt language's pairs that an affix of its inventory has
+RETIRED = ("cased_model", "strong", "weak", "expected_after", "comparative")  # in files saved by 0.2.0
 
 
 class Language:
     """The morphology that a TOML file describes; english.toml explains the form."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: PathLike) -> None:
         try:
-            self.source = unicodedata.normalize("NFC", Path(path).read_text("utf-8-sig"))
-            refuse_unknown(given := tomllib.loads(self.source), keywords(self._read))
-            self._read(**given)
+            self._read_text(Path(path).read_text("utf-8-sig"))
         except (TypeError, AttributeError, ValueError, re.error) as error:
             raise ValueError(f"{path} does not describe a language: {error}") from error
+
+    def _read_text(self, source: str) -> None:
+        self.source = unicodedata.normalize("NFC", source)
+        self.fingerprint = digest(self.source)
+        given = {key: value for key, value in tomllib.loads(self.source).items() if key not in RETIRED}
+        refuse_unknown(given, keywords(self._read))
+        self._read(**given)
 
     def _read(
         self,
@@ -48,57 +50,122 @@ class Language:
         suffixes: str = "",
         bases: str = "",
         model: str = "",
-        cased_model: str = "",
-        strong: str = "",
-        weak: str = "",
-        expected_after: Mapping[str, str] = {},
         on_names: str = "",
-        comparative: Mapping[str, str] = {},
-        irregular: str = "",
+        closing: str = "",
+        irregular: str | Mapping[str, str] = "",
         family: Sequence[Sequence[str]] = (),
         allomorphs: Mapping[str, Any] = {},
         rules: Sequence[Any] = (),
+        pairs: str = "",
+        ranker: str = "",
+        corrections: Sequence[Mapping[str, str]] = (),
     ) -> None:
-        if bool(bases) == bool(model):
+        if [bool(bases), bool(model), bool(pairs)].count(True) != 1:
             raise ValueError("give either `bases` or `model`")
         if not re.fullmatch(r"([a-z]{2,3}(-\w+)?)?", code):
             raise ValueError(f"code is a language's short code, such as de, not {code!r}")
-        self.code, self.on_names, self.comparative = code, listed(on_names), comparative
+        self.code, self.on_names, self.is_learnt = code, listed(on_names), bool(pairs)
         self.prefixes = tuple(sorted(set(listed(prefixes))))
         self.suffixes = tuple(sorted(set(listed(suffixes))))
+        self._inventory = [*self.prefixes, *self.suffixes, *allomorphs]
         self._spelling = Spelling(
             {form: Allomorph(**fields) for form, fields in allomorphs.items()},
             [Rule(**fields) for fields in rules],
         )
-        costs = dict.fromkeys(self.prefixes + self.suffixes, ORDINARY if strong else STRONG)
-        named = [*listed(strong), *listed(weak), *map(self.canonical, allomorphs)]
-        if unknown := [affix for affix in named if affix not in costs]:
-            raise ValueError(f"{unknown[0]!r} is not among the prefixes or suffixes")
-        words = listed(bases) or bases_of(read_vocabulary(model), [*costs, *allomorphs])
-        costs |= dict.fromkeys(listed(strong), STRONG) | dict.fromkeys(listed(weak), WEAK)
-        after = {suffix: tuple(listed(endings)) for suffix, endings in expected_after.items()}
-        self._parser = Parser(self.prefixes, self.suffixes, costs, after, self._spelling)
-        self.bases = frozenset(words)
-        self._ranks = {word: rank for rank, word in enumerate(words)}
-        self._model = model
-        self._names = names_of(read_vocabulary(cased_model)) if cased_model else set()
-        self._whole = frozenset(stop_words() if model else ())  # they is not thee + y
+        if unknown := set(map(self.canonical, allomorphs)) - {*self.prefixes, *self.suffixes}:
+            raise ValueError(f"{min(unknown)!r} is not among the prefixes or suffixes")
+        self._pairs = [Pair(*line.split("\t")) for line in pairs.splitlines()]
+        if pairs:
+            self._spelling = Analogy(self._pairs)
+        self._listed = listed(bases) or [pair.base.lower() for pair in self._pairs]
+        self._model, self._ranker = model, base64.b64decode(ranker)
+        self._closing = frozenset(f"-{suffix}" for suffix in listed(closing))
+        self._corrected = {_lower(w): _lower(text) for table in corrections for w, text in table.items()}
         self._family = [(re.compile(pattern), new) for pattern, new in family]
+        self._irregular: dict[str, Step] = {}
         self._merged: dict[str, str] = {}  # the key of an irregular form, to that of its lemma
-        for forms in map(str.split, irregular.split(",")):
-            keys = [self.family(form) for form in forms]
-            self._merged |= {key: keys[0] for key in keys if key != keys[0]}
+        for suffix, text in irregular.items() if isinstance(irregular, Mapping) else [("", irregular)]:
+            for lemma, *forms in map(str.split, filter(str.strip, text.split(","))):
+                if suffix:
+                    self._irregular |= dict.fromkeys(forms, (lemma, Change(f"-{suffix}", kind=INFLECTION)))
+                key = self.family(lemma)
+                self._merged |= {other: key for other in map(self.family, forms) if other != key}
 
-    def with_affixes(self, prefixes: Sequence[str], suffixes: Sequence[str]) -> "Language":
+    def __reduce__(self) -> tuple[Any, ...]:
+        return described, (self.source, self.prefixes, self.suffixes)
+
+    def __repr__(self) -> str:
+        return f"<Language {self.code}: {len(self.prefixes)} prefixes, {len(self.suffixes)} suffixes>"
+
+    def save(self, path: PathLike) -> None:
+        """Write the one file that `language=` reads."""
+        with atomically(as_path(path)) as draft:
+            draft.write_text(self.source, "utf-8")
+
+    def with_affixes(self, prefixes: Iterable[str], suffixes: Iterable[str]) -> "Language":
         """This language with further affixes in its inventory."""
-        wider = copy(self)
-        wider.prefixes = tuple(sorted({*self.prefixes, *prefixes}))
-        wider.suffixes = tuple(sorted({*self.suffixes, *suffixes}))
-        costs = dict.fromkeys([*prefixes, *suffixes], STRONG) | dict(self._parser.costs)
-        wider._parser = Parser(
-            wider.prefixes, wider.suffixes, costs, self._parser.expected_after, self._spelling
-        )
-        return wider
+        wider = tuple(sorted({*self.prefixes, *prefixes})), tuple(sorted({*self.suffixes, *suffixes}))
+        return self if wider == (self.prefixes, self.suffixes) else described(self.source, *wider)
+
+    def corrected(self, corrections: Mapping[str, str]) -> "Language":
+        """This language with the user's own analyses, as in {"unlockable": "un+lock+able"}."""
+        if not corrections:
+            return self
+        quoted = [
+            [json.dumps(_lower(text), ensure_ascii=False) for text in pair] for pair in corrections.items()
+        ]
+        lines = "".join(f"{word} = {text}\n" for word, text in dict(quoted).items())
+        language = described(f"{self.source}\n[[corrections]]\n{lines}", self.prefixes, self.suffixes)
+        language.analyse("")  # so that a wrong correction is refused now
+        return language
+
+    @cached_property
+    def bases(self) -> frozenset[str]:
+        """The words at which `segment` stops."""
+        return frozenset(self._listed or bases_of(read_vocabulary(self._model), self._inventory))
+
+    @cached_property
+    def corrections(self) -> dict[str, Correction]:
+        return {w: Correction(w, text, self, self._uncorrected) for w, text in self._corrected.items()}
+
+    @cached_property
+    def analyser(self) -> Analyser:
+        inner = dict(step for correction in self.corrections.values() for step in correction.steps())
+        outer = dict(next(correction.steps()) for correction in self.corrections.values())
+        return self._uncorrected.with_steps(inner | outer)
+
+    @cached_property
+    def _uncorrected(self) -> Analyser:
+        changes = [change for affix in self._affixes() for change in self._spelling.changes(affix)]
+        given: dict[str, Step] = {}
+        if isinstance(self._spelling, Analogy):
+            ranker = read_ranker(self._ranker)[0] if self._ranker else None
+            lexicon, given = Lexicon(self.code, classes_of(self._pairs)), listed_steps(self._spelling)
+            changes += [change for affix in self._spelling.seen for change in self._spelling.changes(affix)]
+        elif self.code.partition("-")[0] == "en":
+            ranker, lexicon, learnt = english_ranker()
+            known = {change.affix for change in learnt}
+            changes = [
+                *learnt,
+                *(change for change in changes if change.affix not in known or not change.regular),
+            ]
+            given = {form: step for form, step in self._irregular.items() if lexicon.lemma(form) == step[0]}
+        else:
+            ranker, lexicon = None, Lexicon(self.code, dict.fromkeys(self.bases, "b"))
+            changes = [change._replace(regular=True) for change in changes]
+        if not ranker:
+            lexicon.known = set(lexicon.classes)
+        return Analyser(lexicon, Changes(changes), ranker, given, self._closing)
+
+    def _affixes(self) -> list[str]:
+        return [*(f"{prefix}-" for prefix in self.prefixes), *(f"-{suffix}" for suffix in self.suffixes)]
+
+    def analyse(self, word: str) -> Tree:
+        """The likeliest tree of a word, down to its root."""
+        return self.analyser.tree(self.analyser.lexicon.cased(_clean(word)))
+
+    def analyse_all(self, words: Iterable[str]) -> list[Tree]:
+        return list(map(self.analyse, words))
 
     def is_attested(self, word: str) -> bool:
         """Whether wordfreq lists a word, hyphens aside. Without a list for `code`, only bases are."""
@@ -118,35 +185,59 @@ class Language:
 
     def spellings(self, base: str, prefix: str = "", suffix: str = "") -> list[str]:
         """All spellings, the usual one first. An allomorph given by name (ise) is kept."""
-        base, prefix, suffix = _lower(base), _lower(prefix).strip("-"), _lower(suffix).strip("-")
+        base, prefix, suffix = _clean(base), _lower(prefix).strip("-"), _lower(suffix).strip("-")
         if not base:
             raise ValueError("cannot spell a word without a base")
-        stems = self._spelling.stems(base, self.canonical(suffix)) if suffix else [base]
-        heads, tails = self._spelling.forms(prefix, base), self._spelling.forms(suffix, base)
-        return list(dict.fromkeys(map("".join, product(heads, stems, tails))))
+        found = list(dict.fromkeys(self._spelling.spellings(base.lower(), prefix, suffix)))
+        if isinstance(self._spelling, Analogy) and self._spelling.capitalises(base, prefix, suffix):
+            return [word.capitalize() for word in found]
+        return found
+
+    def attach(self, analysis: Analysis) -> str:
+        """The usual spelling of a base with any number of affixes."""
+        word = analysis.base
+        for suffix in analysis.suffixes:
+            word = self.spell(word, suffix=suffix)
+        for prefix in reversed(analysis.prefixes):
+            word = self.spell(word, prefix=prefix)
+        return word
+
+    def stem(self, base: str) -> str:
+        """What a base is before most suffixes (Entwickl), if the language is learnt; otherwise the base."""
+        return self._spelling.stem(base) if isinstance(self._spelling, Analogy) else base
 
     def segment(self, word: str, among: Container[str] | None = None) -> Analysis:
-        """The best analysis of a word, in lower case, or the word whole if none is convincing.
+        """The likeliest cut into affixes of the inventory and one of `bases`, or else the word whole.
 
-        `among` gives other bases than the lexicon's.
+        `among` gives other bases.
         """
         word = _lower(word)
-        for cost, analysis in self._parse(word, among or self.bases, ACCEPTED):
-            if analysis.base != word and self._convinces(word, analysis, cost):
-                return analysis
-        return Analysis((), word, ())
+        if word in self.corrections:
+            return self.corrections[word].analysis
+        cuts = self.segmenter.ranked(word, among or self.bases)
+        return cuts[0][0] if cuts and cuts[0][1] >= CONVINCING else Analysis((), word, ())
 
     def candidates(self, word: str) -> list[Analysis]:
-        """The analyses with an affix, best first, including those that `segment` turns down."""
-        word = _lower(word)
-        found = [(c, a) for c, a in self._parse(word, self.bases, LISTED) if a.base != word]
-        found.sort(key=lambda pair: not self._convinces(word, pair[1], pair[0]))
-        return list(dict.fromkeys(analysis for _, analysis in found))
+        """The cuts with an affix, best first, including those that `segment` turns down."""
+        cuts = [self.segment(word), *dict(self.segmenter.ranked(_lower(word), self.bases, further=True))]
+        return [cut for cut in dict.fromkeys(cuts) if cut.affixes]
 
     def recover(self, derivative: str, base: str) -> Analysis | None:
         """The affixes that lead from `base`, in the lexicon or not, to `derivative`, if any do."""
-        found = self._parse(_lower(derivative), {_lower(base)}, LISTED)
-        return found[0][1] if found else None
+        word, base = _lower(derivative), _lower(base)
+        if word == base:
+            return Analysis((), base, ())
+        cuts = (cut for cut, _ in self.segmenter.cuts(word, {base}))
+        return min(cuts, key=lambda cut: len(cut.affixes), default=None)
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        affixes = self._affixes()
+        changes = [change for affix in affixes for change in self._spelling.changes(affix)]
+        if not self.is_learnt:
+            changes = [change._replace(regular=True) for change in changes]
+        learnt = [change for change in self.analyser.changes.all if change.affix in affixes]
+        return Segmenter(self.analyser, changes + learnt, self._spelling)
 
     def last_suffix(self, word: str) -> str:
         """The suffix that a word ends in, even on a bound stem (compuls-ive), or "" if none."""
@@ -155,39 +246,12 @@ class Language:
 
     def family(self, base: str) -> str:
         """One key for a base and its inflections. Unrelated words may share a key."""
-        key = _lower(base)
+        key = _lower(self.analyse(base).lemma if self.is_learnt else base)
         for pattern, new in self._family:
             key = pattern.sub(new, key)
         while key in self._merged:
             key = self._merged[key]
         return key
-
-    def _parse(self, word: str, bases: Container[str], budget: float) -> list[Parse]:
-        if len(word) > MAX_LENGTH or word in self._whole:
-            return []
-        found = self._parser.parse(word, bases, budget)
-        return sorted(found, key=self._order) if len(found) > 1 else found
-
-    def _order(self, parse: Parse) -> tuple[float, ...]:
-        """Fewest affixes first, then the lowest cost, the longest base, the most frequent base."""
-        cost, (prefixes, base, suffixes) = parse
-        cost += NAME_COST * (base in self._names)
-        return len(prefixes + suffixes), cost, -len(base), self._ranks.get(base, 0)
-
-    def _convinces(self, word: str, analysis: Analysis, cost: float) -> bool:
-        prefixes, base, suffixes = analysis
-        if word not in self.bases:
-            if base in self._names and all(self._parser.costs[a] > STRONG for a in prefixes + suffixes):
-                cost += NAME_COST
-            return cost + SHORT_BASE_COST * (len(base) <= SHORT_BASE) <= ACCEPTED
-        if base not in self.bases or cost > ACCEPTED or not self._model:
-            return False
-        rarity = math.log((self._ranks[word] + RANK_OFFSET) / (self._ranks[base] + RANK_OFFSET))
-        return self._similarity(word, base) + RARITY_WEIGHT * rarity >= RELATED
-
-    @cached_property
-    def _similarity(self) -> Callable[[str, str], float]:
-        return read_similarity(self._model, self._ranks)
 
 
 def listed(words: str | list[str]) -> list[str]:
@@ -196,10 +260,40 @@ def listed(words: str | list[str]) -> list[str]:
     return [word.strip("-") for word in _lower(text).replace(",", " ").split()]
 
 
-def _lower(text: str) -> str:
+def _clean(text: str) -> str:
     if not isinstance(text, str):
         raise ValueError(f"expected a string, not {text!r}")
-    return text.strip().lower()
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def _lower(text: str) -> str:
+    return _clean(text).lower()
+
+
+@lru_cache(16)
+def described(source: str, prefixes: tuple[str, ...] = (), suffixes: tuple[str, ...] = ()) -> Language:
+    """The language of a file's text, with any other inventory."""
+    language = Language.__new__(Language)
+    language._read_text(source)
+    language.prefixes, language.suffixes = prefixes or language.prefixes, suffixes or language.suffixes
+    return language
+
+
+def learn(pairs: Sequence[Pair], code: str) -> Language:
+    """The language that pairs of base and derivative show."""
+    counts = Counter(pair.affix for pair in pairs)
+    inventory = sorted(affix for affix, count in counts.items() if count >= IN_INVENTORY * len(pairs))
+    fields = {
+        "code": code,
+        "prefixes": " ".join(affix for affix in inventory if affix.endswith("-")),
+        "suffixes": " ".join(affix for affix in inventory if affix.startswith("-")),
+    }
+    source = "".join(f"{name} = {json.dumps(text, ensure_ascii=False)}\n" for name, text in fields.items())
+    source += "pairs = '''\n" + "".join("\t".join(pair) + "\n" for pair in pairs) + "'''\n"
+    described(source)  # so that a wrong code is refused before the training
+    if ranker := train(pairs, code):
+        source += f"ranker = '{base64.b64encode(ranker.to_bytes()).decode()}'\n"
+    return described(source)
 
 
 @cache
@@ -208,14 +302,25 @@ def english() -> Language:
     return Language(Path(__file__).with_name("english.toml"))
 
 
-def load_language(path: str | Path | None = None) -> Language:
-    """The language that a file describes, as the file is now; English if there is none."""
-    if path and not Path(path).is_file():
-        raise FileNotFoundError(f"{path} does not exist: language is a TOML file, or None for English")
-    return _read_once(Path(path).resolve(), Path(path).read_bytes()) if path else english()
+@cache
+def english_ranker() -> tuple[Ranker, Lexicon, list[Change]]:
+    """What scripts/train_analyser.py has learnt."""
+    ranker, tables = read_ranker(Path(__file__).with_name("english.npz").read_bytes())
+    return ranker, Lexicon("en", tables["classes"], tables["links"]), [Change(*c) for c in tables["changes"]]
 
 
-@lru_cache
+def load_language(language: Language | PathLike | None = None) -> Language:
+    """A language itself, or the one that a file describes as the file is now; English if there is none."""
+    if not language:
+        return english()
+    if isinstance(language, Language):
+        return language
+    if not (path := as_path(language)).is_file():
+        raise FileNotFoundError(f"{language} does not exist: language is a TOML file, or None for English")
+    return _read_once(path.resolve(), path.read_bytes())
+
+
+@lru_cache(16)
 def _read_once(path: Path, content: bytes) -> Language:
     return Language(path)
 

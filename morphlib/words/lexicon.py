@@ -1,23 +1,138 @@
-"""What a pretrained model knows of words: which are bases, and which are close in meaning."""
+"""What is known of a language's words apart from their structure: frequency, class and meaning."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from itertools import takewhile
 
 from ..files import atomically
 from ..hub import model_file
+from .steps import COMPOUNDING, WHOLE, Change, Step
+
+
+class Lexicon:
+    """Words in lower case, and the evidence that they give on the steps of an analysis.
+
+    classes: the parts of speech of each dictionary word, a letter each; a capital marks a name.
+    links: for "word base", a letter for how a dictionary links them, and a digit for closeness in meaning.
+    """
+
+    def __init__(self, code: str, classes: Mapping[str, str], links: Mapping[str, str] = {}) -> None:
+        self.classes, self.links = classes, links
+        self.capitalises_nouns = code.partition("-")[0] in ("de", "lb")
+        self.zipf, self.lemmas = frequencies(code), lemmas(code)
+        common = takewhile(lambda word: self.zipf[word] >= 2, self.zipf)
+        self.known = {*classes, *(word for word in common if len(word) > 3 or self.zipf[word] >= 3.5)}
+
+    def lemma(self, word: str) -> str:
+        """A word's dictionary form, with its capitals, or "" if there is none."""
+        return (
+            self.lemmas.get(word) or self.lemmas.get(word.lower()) or self.lemmas.get(word.capitalize(), "")
+        )
+
+    def cased(self, word: str) -> str:
+        """A word with a capital only where the dictionary, or failing that the writer, gives it one."""
+        lower = word.lower()
+        if word == lower and not self.capitalises_nouns:
+            return word
+        capital = lower.capitalize()
+        listed = self.classes.get(lower, "")
+        as_common = lower in self.lemmas or listed != listed.upper()
+        as_capital = capital in self.lemmas or listed != listed.lower()
+        if as_common and (word != capital or not as_capital):
+            return lower
+        return capital if as_capital and word == lower else word
+
+    def cased_base(self, base: str, word: str, change: Change) -> str:
+        """A base, which inherits a capital where it begins its word, or where nouns have them."""
+        if change is WHOLE:
+            return word
+        if word[0].isupper() and (self.capitalises_nouns or not change.head):
+            return self.cased(
+                word[: len(base)] if word.lower().startswith(base) and not change.head else base.capitalize()
+            )
+        return self.cased(base) if self.capitalises_nouns else base
+
+    def is_opaque(self, word: str, base: str) -> bool:
+        """Whether a dictionary word is neither linked to its base nor near it in meaning."""
+        return self.links.get(f"{word} {base}") in ("0", "1", "2")
+
+    def profile(self, word: str) -> tuple[float, str]:
+        """A word's frequency, and what the dictionaries say of it."""
+        if lemma := self.lemmas.get(word):
+            status = "l" if lemma == word else "f"
+        else:
+            status = "c" if self.lemmas.get(word.capitalize()) else "?"
+        return self.zipf.get(word, 0), status + self.classes.get(word, "")
+
+    def features(self, written: str, steps: list[Step]) -> list[list[str]]:
+        """For each step, what the ranker sees of the word, the change and the base."""
+        word = written.lower()
+        zipf, classes = self.profile(word)
+        lemma, band = self.lemma(word).lower(), int(zipf * 2)
+        shared = [f"w{classes}", f"z{band}{classes[0]}", f"n{min(len(word), 16)}{written[0].isupper()}"]
+        shared += [
+            f"{word[-2:]}>",
+            f"{word[-3:]}>",
+            f"{word[-4:]}>",
+            f"{word[-5:]}>",
+            f"<{word[:3]}",
+            f"<{word[:5]}",
+        ]
+        rows = []
+        for base, (affix, head, old, new, kind, _) in steps:
+            base_zipf, base_classes = self.profile(base)
+            if kind == COMPOUNDING:
+                first_zipf, first_classes = self.profile(head)
+                how = [f"+{first_classes}", f"+{int(first_zipf * 2)}/{min(len(head), 6)}", f"+ {head}"]
+            else:
+                how = [f"{affix}{kind[:1]}", f"{affix} {head} {old} {new}", f"{affix} {base_classes}"]
+            side = kind[:1] + ("<" if head else ">")
+            rows.append([
+                *shared,
+                *how,
+                f"={base}",
+                f"B{side}{base_classes}",
+                f"Z{side}{int(base_zipf * 2)}/{min(len(base), 6)}",
+                f"D{side}{round((base_zipf - zipf) * 2)}{zipf > 0}",
+                f"L{side}{base == lemma}{self.links.get(f'{word} {base}', '')}{word in self.classes}",
+                f"T{side}{0 if base in self.known else self._longest_end(base)}",
+                f"{base[-2:]})",
+                f"{base[-4:]})",
+                f"({side}{base[:3]}",
+            ])  # fmt: skip
+        return rows
+
+    def _longest_end(self, word: str) -> int:
+        """The length of the longest known word that ends an unknown one (vote, in upvote)."""
+        for size in range(min(len(word) - 1, 8), 2, -1):
+            if word[-size:] in self.known:
+                return size
+        return 1
 
 
 @cache
 def frequencies(code: str) -> dict[str, float]:
-    """The Zipf frequency of each word in wordfreq's largest list for a language, if it has one."""
+    """The Zipf frequency of each word in wordfreq's largest list for a language, commonest first."""
     import wordfreq
 
     if (code := code.partition("-")[0]) not in wordfreq.available_languages():
         return {}
-    bands = wordfreq.get_frequency_list(code)
-    return {word: 9 - band / 100 for band, words in enumerate(bands) for word in words}
+    found: dict[str, float] = {}
+    for band, words in enumerate(wordfreq.get_frequency_list(code)):
+        found.update(dict.fromkeys(words, 9 - band / 100))
+    return found
+
+
+def lemmas(code: str) -> Mapping[str, str]:
+    """Simplemma's table from forms to lemmas, if it has one for a language."""
+    from simplemma.strategies.dictionaries import dictionary_factory as tables
+
+    code = code.partition("-")[0]
+    return (
+        tables.DEFAULT_DICTIONARY_FACTORY.get_dictionary(code) if code in tables.SUPPORTED_LANGUAGES else {}
+    )
 
 
 def bases_of(vocabulary: Iterable[str], affixes: Iterable[str]) -> list[str]:
@@ -29,15 +144,6 @@ def bases_of(vocabulary: Iterable[str], affixes: Iterable[str]) -> list[str]:
     excluded = {*stop_words(), *affixes}
     words = (word for word in vocabulary if len(word) > 3 and word.isascii() and word.isalpha())
     return [word for word in words if word not in excluded]
-
-
-def names_of(cased_vocabulary: list[str]) -> set[str]:
-    """In lower case, the words that a cased model has only with a capital.
-
-    >>> names_of(["Dave", "Wear", "wear"])
-    {'dave'}
-    """
-    return {word.lower() for word in cased_vocabulary if word.istitle()} - set(cased_vocabulary)
 
 
 def stop_words() -> list[str]:
@@ -58,20 +164,3 @@ def stop_words() -> list[str]:
 def read_vocabulary(model: str) -> list[str]:
     """A WordPiece model's tokens in order of id, which is roughly that of falling frequency."""
     return model_file(model, "vocab.txt").read_text("utf-8").split("\n")
-
-
-def read_similarity(model: str, words: Iterable[str]) -> Callable[[str, str], float]:
-    """The cosine of two words' input embeddings, after centring on the mean of `words`."""
-    from safetensors import safe_open
-
-    with safe_open(model_file(model, "model.safetensors"), "numpy") as weights:
-        names = weights.keys()
-        vectors = weights.get_tensor(next(n for n in names if n.endswith("word_embeddings.weight")))
-    ids = {token: i for i, token in enumerate(read_vocabulary(model))}
-    mean = vectors[[ids[word] for word in words]].mean(axis=0)
-
-    def similarity(one: str, other: str) -> float:
-        u, v = vectors[ids[one]] - mean, vectors[ids[other]] - mean
-        return float(u @ v / (u @ u * (v @ v)) ** 0.5)
-
-    return similarity

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from .language import Language
-from .parsing import Analysis
+from .segmenting import Analysis
+from .steps import INFLECTION
 
 COMMONER = 10  # how many times more frequent than a typo the intended word is
 SHORTEST_TYPO = 7  # shorter words resemble others by chance
-CAPITALISE_NOUNS = ("de", "lb")  # so a capital says nothing of names
 
 
 class Evidence:
@@ -20,26 +20,12 @@ class Evidence:
 
     def doubt(self, word: str, analysis: Analysis, count: int, capitalised: int) -> str | None:
         """Why a word is probably not the derivative that it looks like, if there is a reason."""
-        if self.is_comparative(analysis, count):
+        if analysis.suffixes and self.language.analyse(word).kind == INFLECTION:
             return "comparatives"
-        named = capitalised > count / 2 and self.language.code not in CAPITALISE_NOUNS
+        named = capitalised > count / 2 and not self.language.analyser.lexicon.capitalises_nouns
         if named and set(self.language.on_names).isdisjoint(analysis.suffixes):
             return "names"
         return "typos" if self.is_typo(word, analysis, count) else None
-
-    def is_comparative(self, analysis: Analysis, count: int) -> bool:
-        """Rarer goes with rarest, or with rarely and no raring."""
-        signs = self.language.comparative
-        if analysis.suffixes[-1:] != (signs.get("suffix"),):
-            return False
-        base = self.attach(analysis._replace(suffixes=analysis.suffixes[:-1]))
-
-        def uses(role: str) -> int:
-            forms = (self.language.spell(base, suffix=suffix) for suffix in signs[role].split())
-            return sum(self.counts.get(form, 0) for form in forms)
-
-        verb = uses("verb")
-        return uses("superlative") * COMMONER >= max(count, verb) or uses("adjective") > COMMONER * verb
 
     def is_typo(self, word: str, analysis: Analysis, count: int) -> bool:
         """Whether a slip of the usual kinds leads here from a far commoner word of another build."""
@@ -87,12 +73,7 @@ class Evidence:
         return frozenset(word for word, n in self.counts.items() if n > 2 and len(word) > 5)
 
     def attach(self, analysis: Analysis) -> str:
-        word = analysis.base
-        for suffix in analysis.suffixes:
-            word = self.language.spell(word, suffix=suffix)
-        for prefix in reversed(analysis.prefixes):
-            word = self.language.spell(word, prefix=prefix)
-        return word
+        return self.language.attach(analysis)
 
 
 def skeleton(word: str) -> str:

@@ -1,10 +1,12 @@
 """Spelling: how affixes are written on a base, and the same rules read backwards."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
+
+from .steps import Change, shared_start
 
 
 @dataclass
@@ -71,16 +73,19 @@ class Spelling:
                     return usual
         return [*usual, base, *rare]
 
-    def endings(self, suffixes: Iterable[str]) -> dict[str, list[tuple[str, str, str]]]:
-        """Read the rules backwards: "iness" may stand for the ending y and the suffix ness.
+    def spellings(self, base: str, prefix: str, suffix: str) -> list[str]:
+        stems = self.stems(base, self.canonical(suffix)) if suffix else [base]
+        return list(map("".join, product(self.forms(prefix, base), stems, self.forms(suffix, base))))
 
-        Each value is (ending, suffix, its form). Every tail of a key is a key too, so a reader
-        who goes leftwards from the end of a word can stop at the first miss.
-        """
-        table: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
-        for suffix in suffixes:
-            changes = {pair for rule in self._rules_before(suffix) for pair in rule.change.items()}
-            for old, new in [("", ""), *sorted((old, new) for old, new in changes if old != new)]:
-                for form in self.all_forms(suffix):
-                    table[new + form].append((old, suffix, form))
-        return {key[i:]: table.get(key[i:], []) for key in table for i in range(len(key))}
+    def changes(self, affix: str) -> list[Change]:
+        """Every way in which the rules may write an affix, which is given with its hyphen."""
+        forms = self.all_forms(affix.strip("-"))
+        if affix.endswith("-"):
+            return [Change(affix, form) for form in forms]
+        found = [Change(affix, new=form) for form in forms]
+        for rule, form in product(self._rules_before(affix[1:]), forms):
+            for old, new in rule.change.items():
+                if old != new:
+                    shared = shared_start(old, new + form)
+                    found.append(Change(affix, "", old[shared:], (new + form)[shared:], regular=False))
+        return found

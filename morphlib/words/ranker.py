@@ -1,0 +1,96 @@
+"""A small network that gives each possible step of a word its probability."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
+from math import exp
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Features = list[list[str]]  # as many names for each of a word's steps
+
+
+class Example(NamedTuple):
+    features: Features
+    merits: list[float]  # of each step: 1 if it is right, 0 if wrong, between if it is second best
+    weight: float = 1
+
+
+class Ranker:
+    """Sums a vector for each feature of a step, and scores the sum with two rectified layers."""
+
+    def __init__(self, names: Sequence[str], vectors: Any, hidden: Any, output: Any) -> None:
+        self.rows = {name: row for row, name in enumerate(names, 1)}  # row 0 is any other feature
+        self.vectors, self.hidden, self.output = vectors, hidden, output
+
+    def probabilities(self, features: Features) -> list[float]:
+        rows = list(map(self.rows.get, chain.from_iterable(features), repeat(0)))
+        vectors = self.vectors.take(rows, axis=0).reshape(len(features), len(features[0]), -1)
+        first = np.maximum(vectors.sum(axis=1), 0)  # (steps, width)
+        scores = np.maximum(first.dot(self.hidden), 0).dot(self.output).tolist()
+        best = max(scores)
+        odds = [exp(score - best) for score in scores]
+        total = sum(odds)
+        return [odd / total for odd in odds]
+
+    def to_bytes(self, **tables: Any) -> bytes:
+        """A NumPy archive of the weights, the vectors rounded to a byte, and any JSON tables."""
+        scale, archive = np.abs(self.vectors).max() / 127, io.BytesIO()
+        text = json.dumps({"names": list(self.rows), **tables}).encode()
+        vectors = np.round(self.vectors / scale).astype(np.int8)
+        arrays = {"vectors": vectors, "scale": scale, "hidden": self.hidden, "output": self.output}
+        np.savez_compressed(archive, tables=np.frombuffer(text, np.uint8), **arrays)
+        return archive.getvalue()
+
+
+def read_ranker(content: bytes) -> tuple[Ranker, Mapping[str, Any]]:
+    """The ranker and the tables that `to_bytes` wrote."""
+    with np.load(io.BytesIO(content)) as stored:
+        tables = json.loads(stored["tables"].tobytes())
+        vectors = stored["vectors"] * stored["scale"]
+        return Ranker(tables.pop("names"), vectors, stored["hidden"], stored["output"]), tables
+
+
+def fit(
+    examples: Sequence[Example], width: int, epochs: int, dropout: float = 0.15, rate: float = 0.05
+) -> Ranker:
+    """Minimise the cross-entropy between the steps' merits and their probabilities, by Adagrad."""
+    from scipy.sparse import csr_array
+
+    seen = Counter(chain.from_iterable(set(chain(*example.features)) for example in examples))
+    names = sorted(name for name, count in seen.items() if count > 2)
+    random = np.random.default_rng(0)
+    shapes = {(len(names) + 1, width): 0.02, (width, 64): width**-0.5, (64,): 0.125}
+    weights = [random.normal(0, spread, shape).astype(np.float32) for shape, spread in shapes.items()]
+    squares = [np.full_like(weight, 0.1) for weight in weights]
+    ranker = Ranker(names, *weights)
+    rows = [np.array([[ranker.rows.get(n, 0) for n in step] for step in e.features]) for e in examples]
+
+    for epoch in range(epochs):
+        for batch in np.array_split(random.permutation(len(examples)), len(examples) // 128 + 1):
+            sizes = [len(rows[i]) for i in batch]
+            owner = np.repeat(np.arange(len(batch)), sizes)  # the word of each step
+            features = np.concatenate([rows[i] for i in batch])  # (steps, features)
+            features[(random.random((len(batch), features.shape[1])) < dropout)[owner]] = 0
+            used, columns = np.unique(features, return_inverse=True)
+            starts = np.arange(0, features.size + 1, features.shape[1])
+            counts = csr_array((np.ones(features.size, np.float32), columns.ravel(), starts))
+
+            first = np.maximum(counts @ ranker.vectors[used], 0)
+            second = np.maximum(first @ ranker.hidden, 0)
+            odds = np.exp(second @ ranker.output, dtype=float)
+            right = np.concatenate([examples[i].merits for i in batch])
+            error = odds / np.bincount(owner, odds)[owner] - right / np.bincount(owner, right)[owner]
+            error = (error * np.repeat([examples[i].weight for i in batch], sizes)).astype(np.float32)
+
+            d_second = np.outer(error, ranker.output) * (second > 0)
+            d_first = d_second @ ranker.hidden.T * (first > 0)
+            parts: tuple[Any, ...] = used, ..., ...
+            gradients = counts.T @ d_first, first.T @ d_second, second.T @ error
+            for weight, square, part, gradient in zip(weights, squares, parts, gradients, strict=True):
+                square[part] += gradient**2
+                weight[part] -= rate * (1 - epoch / epochs) * gradient / np.sqrt(square[part])
+    return ranker
