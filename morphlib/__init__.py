@@ -9,7 +9,9 @@ show_briefly()
 
 # Each name is imported when it is first used, so `segment` does not wait for torch.
 HOMES = {
-    "words": ["Analysis", "segment", "spell"],
+    "words": ["Analysis", "Tree", "analyse", "segment", "spell"],
+    "data.pairs": ["learn_language"],
+    "data.labels": ["correct"],
     "data.mining": ["mine"],
     "data.items": ["split", "sample"],
     "data.formats": ["read_items"],

@@ -1,12 +1,13 @@
 """Check the segmenter: a sheet of analyses to label, read back as precision and as overrides."""
 
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
 
-from ..files import PathLike, atomically
-from ..words import Analysis, Language
+from ..files import PathLike, as_path, atomically
+from ..words import Language, load_language
 from .items import lottery
 from .reading import read_table
 
@@ -46,28 +47,31 @@ def precision(path: PathLike) -> pd.DataFrame:
     return labelled.groupby(["prefix", "suffix"]).correct.agg(labelled="size", precision="mean")
 
 
-def read_overrides(path: PathLike, language: Language) -> dict[str, Analysis]:
+def read_overrides(path: PathLike, language: Language) -> dict[str, str]:
     """Corrections such as un+lock+able, and rows marked right. A word marked wrong is no derivative."""
     overrides = {}
     for row in read_sheet(path).itertuples():
-        confirmed = "+".join(filter(None, [row.prefix, row.base, row.suffix])) if row.base else ""
+        pieces = [row.prefix and f"{row.prefix}-", row.base, row.suffix and f"-{row.suffix}"]
+        confirmed = "+".join(filter(None, pieces)) if row.base else ""
         if text := row.correction or {True: confirmed, False: row.derivative}.get(row.correct):
-            overrides[row.derivative] = analysis_of(text, row.derivative, language, path)
+            overrides[row.derivative] = text
+    try:
+        language.corrected(overrides)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
     return overrides
 
 
-def analysis_of(text: str, word: str, language: Language, path: PathLike) -> Analysis:
-    pieces = [language.canonical(piece.strip(" -")) for piece in text.split("+")]
-    prefix = pieces.pop(0) if pieces[1:] and pieces[0] in language.prefixes else ""
-    suffix = pieces.pop() if pieces[1:] and pieces[-1] in language.suffixes else ""
-    if len(pieces) > 1 or not (base := pieces[0]):
-        raise ValueError(
-            f"{path}: {text!r} is not a base with known affixes, as un+lock+able is; "
-            "name any new affix in affixes"
-        )
-    starts = tuple(form + base[:3] for form in language.forms(prefix))  # the middle may be irregular
-    ends = tuple(language.forms(suffix)) if suffix else base[-3:]
-    spelt = word in language.spellings(base, prefix, suffix)
-    if not (spelt or (word.startswith(starts) and word.endswith(ends))):
-        raise ValueError(f"{path}: {text!r} does not make {word}; write its parts as in un+lock+able")
-    return Analysis((prefix,) * bool(prefix), base, (suffix,) * bool(suffix))
+def correct(
+    corrections: Mapping[str, str] | PathLike, language: Language | PathLike | None = None
+) -> Language:
+    """A language in which your own analyses, given as a dict or a label sheet, override the analyser's.
+
+    >>> mine = correct({"business": "business", "gravy": "grave+y"})
+    >>> mine.analyse("businesses").morphemes
+    ('business', 's')
+    """
+    language = load_language(language)
+    if not isinstance(corrections, Mapping):
+        corrections = read_overrides(as_path(corrections), language)
+    return language.corrected(corrections)
