@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from itertools import chain
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from ..words import Language
 from ..words.language import learn
 from ..words.learning import Pair
 from ..words.steps import shared_start
-from .reading import read_cells, read_rows
+from .reading import format_of, read_cells, read_table
 
 MORPHYNET = ("base", "derivative", "base class", "derivative class", "affix", "side")
 UNIMORPH = ("base", "derivative", "classes", "affix")
@@ -45,15 +44,14 @@ def read_pairs(pairs: PathLike | pd.DataFrame) -> list[Pair]:
 
 
 def rows_of(pairs: PathLike | pd.DataFrame) -> Iterable[Mapping[str, str]]:
-    if isinstance(pairs, pd.DataFrame):
-        table = pairs.astype("string").fillna("").rename(columns=lambda name: str(name).strip().lower())
-        return table.to_dict("records")
-    lines = (cells for cells in read_cells(as_path(pairs)) if any(map(str.strip, cells)))
-    first = next(lines, [])
-    layout = {len(MORPHYNET): MORPHYNET, len(UNIMORPH): UNIMORPH}.get(len(first))
-    if not layout or "derivative" in (cell.strip().lower() for cell in first):
-        return read_rows(as_path(pairs))
-    return (dict(zip(layout, cells, strict=False)) for cells in chain([first], lines))
+    """The two public layouts have tabs and no header, and differ in their number of columns."""
+    if not isinstance(pairs, pd.DataFrame) and format_of(as_path(pairs)) not in (".xlsx", ".parquet", ".csv"):
+        lines = [cells for cells in read_cells(as_path(pairs)) if any(map(str.strip, cells))]
+        layout = {len(MORPHYNET): MORPHYNET, len(UNIMORPH): UNIMORPH}.get(len(lines[0]) if lines else 0)
+        has_header = any("derivative" in map(str.lower, map(str.strip, cells)) for cells in lines[:10])
+        if layout and not has_header:
+            return (dict(zip(layout, cells, strict=False)) for cells in lines)
+    return read_table(pairs, Pair._fields, ["side"], headerless=Pair._fields).to_dict("records")
 
 
 def pair_of(row: Mapping[str, str]) -> Pair | None:

@@ -41,8 +41,9 @@ class Evidence:
                 if self.language.family(theirs.base) != self.language.family(analysis.base):
                     if not theirs.prefixes or theirs.prefixes != analysis.prefixes:
                         return True
-                elif theirs == analysis:  # the same word, misspelt
-                    return word not in self.language.spellings(analysis.base, *map("".join, analysis[::2]))
+                elif theirs.base == analysis.base:  # the same word, misspelt
+                    spellings = self.language.spellings(analysis.base, *map("".join, analysis[::2]))
+                    return theirs != analysis or word not in spellings
         return False
 
     @cached_property
