@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import morphlib as ml
-from morphlib.data import labels, reading, tokenising
+from morphlib.data import labels, passes, reading
 from morphlib.data.items import COLUMNS
 from morphlib.data.mining import Miner
 
@@ -78,7 +78,7 @@ def test_what_nobody_wrote_is_counted_and_raises_no_frequency(dump, tmp_path):
     ]
     mined, funnel = removed(dump(*posts), tmp_path, bots=["spambot"])
     expected = {"duplicate posts": 499, "duplicate sentences": 1, "deleted": 2, "bots": 2}
-    assert funnel[funnel > 0].to_dict() == expected | {"quotations": 1, "other languages": 1}
+    assert funnel[funnel > 0].to_dict() == expected | {"quotations": 65, "other languages": 1}
     assert mined.items().frequency.tolist() == [1]
     assert mined.counts().set_index("word")["count"][["unwearable", "jacket"]].tolist() == [2, 2]
 
@@ -92,7 +92,7 @@ def test_what_nobody_wrote_is_counted_and_raises_no_frequency(dump, tmp_path):
         ("[some text](http://example.com/a_(b))", "some text"),
         ("**bold** _slanted_ ~~struck~~", "bold slanted struck"),
         ("Ann’s cafe\u0301", "Ann's café"),
-        ("see https://example.com/rewash 42 3rd u/name /u/name @name `rewash()` so", "see so"),
+        ("see https://example.com/rewash u/name /u/name @name `rewash()` so", "see so"),
         ("a ___ [MASK] ||| b", "a ___ [MASK] ||| b"),
         ("bell\x07ring", "bell\x07ring"),
     ],
@@ -235,7 +235,7 @@ def test_the_locale_does_not_matter(tmp_path):
 def test_bad_and_huge_lines_are_skipped_and_counted(dump, tmp_path):
     path = dump({"body": None}, "a\0b", "[" * 1_000_000, "[" * 400_000, "un" * 10_000, JACKET)
     path.write_text("not json\n\0\0\n[1]\n" + "x" * (3 * reading.MAX_LINE) + "\n" + path.read_text())
-    with pytest.warns(UserWarning, match="skipped 7 unreadable"):
+    with pytest.warns(UserWarning, match="skipped 6 unreadable"):
         assert ml.mine(path, workers=1).derivative.tolist() == ["unwearable"]
     (tmp_path / "junk.jsonl").write_text("nothing\nbut this\n")
     with pytest.raises(ValueError, match=r"none of the 2 records of .*junk"):
@@ -274,7 +274,7 @@ def test_results_do_not_depend_on_order_workers_or_chunks(tmp_path_factory, post
 
     expected = mined([POSTS], 1)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tokenising, "CHUNK", chunk)
+        patch.setattr(passes, "CHUNK", chunk)
         for table, reference in zip(mined([posts[:cut], posts[cut:]], workers), expected, strict=True):
             pd.testing.assert_frame_equal(table, reference)
 
@@ -282,15 +282,16 @@ def test_results_do_not_depend_on_order_workers_or_chunks(tmp_path_factory, post
 def test_mining_resumes_file_by_file_and_notices_new_content(dump, tmp_path, monkeypatch):
     files, read = [dump(JACKET, name="a.jsonl"), dump(PAINT, name="b.jsonl")], []
 
-    def reader(path, *options, real=tokenising.read_records):
+    def reader(path, *options, real=passes.read_records):
         read.append(path.name)
         if len(read) == 2:
             raise KeyboardInterrupt
         return real(path, *options)
 
-    monkeypatch.setattr(tokenising, "read_records", reader)
+    monkeypatch.setattr(passes, "CHUNK", 100)
+    monkeypatch.setattr(passes, "read_records", reader)
     with pytest.raises(KeyboardInterrupt):
-        ml.mine(files, out=tmp_path)
+        ml.mine(files, out=tmp_path, workers=1)
     assert len(ml.mine(files, out=tmp_path)) == len(ml.mine(files[::-1], out=tmp_path)) == 2
     assert read == ["a.jsonl", "b.jsonl", "b.jsonl"]
     dump(about("rewash"), name="b.jsonl")

@@ -1,79 +1,178 @@
-"""Turn records into the posts that a reader would see, leaving out those that nobody wrote."""
+"""Turn posts into the text that a reader would see."""
 
 import html
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pycld2
 
-from .corpus import MARKDOWN_FIELDS, MAX_POST, Record, fields_of, text_field
+from .funnel import Funnel
+from .sentences import with_units_apart
 
-DELETED = ("[deleted]", "[removed]")
-TAGS = "a|b|i|u|s|em|strong|span|sub|sup|small|font|img|code"
-BLOCKS = "br|p|div|li|ul|ol|h[1-6]|hr|blockquote|table|tr|td"
+GAP = "[…]"  # stands for words that the corpus has left out
+INLINE = "a|b|i|u|s|em|strong|span|sub|sup|small|font|img|code"
+BLOCKS = "br|p|div|li|ul|ol|h[1-6]?|hr|blockquote|table|tr|td|doc|text"
 
-# Each step runs, in linear time, on the posts that contain one of its signs.
-QUOTATION = r"(?m)^ *>.*"
-MARKUP = [
-    (["```"], r"(?s)```.*?(```|$)", "\n\n"),
-    (["`"], r"(^|[\s(])`[^`\n]*`", r"\1"),
-    (["<"], r"(?is)<(script|style|pre)\b[^<>]*>.*?</(script|style|pre)>", "\n\n"),
-    (["<"], rf"(?i)</?({BLOCKS})(\s[^<>]*|/)?>", "\n\n"),
-    (["<"], rf"(?i)</?({TAGS})(\s[^<>]*|/)?>", ""),
-    (["]("], r"!?\[([^\[\]]*)\]\(([^()]|\([^()]*\))*\)", r"\1"),
-    (["://", "www."], r"(https?://|www\.)\S*[^\s.,;:!?)]", ""),
-    (["\n"], r"\n *([-*+•]|#+|\d+[.)]) ", "\n\n"),
-    (["#"], r"^ *#+ (.*)", "\\1\n"),
-    (["_"], r"(^|[\s(])_{1,2}([\pL][^_]*)_{1,2}", r"\1\2"),
+
+class Step(NamedTuple):
+    """A replacement, which runs in linear time on the posts that contain one of its signs."""
+
+    filter: str
+    signs: list[str]
+    pattern: str
+    replacement: str = ""
+
+
+MARKDOWN = [
+    Step("quotations", [">"], r"(?m)^ {0,3}>.*"),
+    Step("code", ["    ", "\t"], r"(?m)^( {4}|\t).*"),
+    Step("code", ["```"], r"(?s)```.*?(```|$)", "\n\n"),
+    Step("code", ["`"], r"(^|[\s(])`[^`\n]*`", r"\1"),
+    Step("markup", ["\n", "- ", "* "], r"(?m)^ *([-*+•]|\d+[.)]) ", "\n"),
+    Step("markup", ["#"], r"(?m)^ *#+ (.*)", "\n\\1\n"),
+    Step("markup", ["*", "~~"], r"\*+|~~"),
+    Step("links", ["]("], r"!?\[([^\[\]]*)\]\(([^()]|\([^()]*\))*\)", r"\1"),
+    Step("links", ["u/", "r/"], r"(^|[\s(])/?[ur]/\w+", r"\1"),
 ]
-PLAIN = {"*": "", "~~": "", "’": "'", "‘": "'", "“": '"', "”": '"', "\xa0": " ", "\r": ""}
-PLAIN |= {"\u200b": "", "\xad": "", "\u2011": "-", "\u2010": "-"}
+ANY_TEXT = [
+    Step("code", ["<"], r"(?is)<(script|style|pre)\b[^<>]*>.*?</(script|style|pre)>", "\n\n"),
+    Step("markup", ["<"], rf"(?i)</?({BLOCKS})(\s[^<>]*=[^<>]*|\s*/?)>", "\n\n"),
+    Step("markup", ["<"], rf"(?i)</?({INLINE})(\s[^<>]*=[^<>]*|\s*/?)>"),
+    Step("markup", ["_"], r"(^|[\s(\"])_{1,2}(\pL[^_]*)_{1,2}", r"\1\2"),
+    Step("markup", ["*"], r"(^|[\s(\"])\*{1,3}(\pL[^*\n]*[^*\s])\*{1,3}", r"\1\2"),
+    Step("links", ["]("], r"!?\[([^\[\]]*)\]\((https?:|www\.)([^()]|\([^()]*\))*\)", r"\1"),
+    Step("links", ["://", "www."], r"(https?://|www\.)\S*[^\s.,;:!?)]"),
+    # The marks of COCA and its kin, WikiText and the Penn Treebank
+    Step("markup", ["@@", "##", "@!"], r"(^|\s)((@@|##)\d+|@!\S+)", "\n\n"),
+    Step("markup", ["@ @", "<unk>", "<UNK>"], r"@( @){2,}|<unk>|<UNK>", GAP),
+    Step("markup", ["@"], r" @([-,.])@ ", r"\1"),
+    Step("markup", ["= "], r"(?m)^ *(?:= )+([^=\n]*)(?: =)+ *$", "\n\\1\n"),
+    Step("markup", ["-L"], r"-L[RSC]B-", "("),
+    Step("markup", ["-R"], r"-R[RSC]B-", ")"),
+]
+SPELT = {
+    "’": "'",
+    "‘": "'",
+    "“": '"',
+    "”": '"',
+    "\u2010": "-",
+    "\u2011": "-",
+    "\u2028": "\n",
+    "\u2029": "\n\n",
+}
+LETTER_FORMS = "ĲĳſﬀﬁﬂﬃﬄﬅﬆＡ-Ｚａ-ｚ\U0001d400-\U0001d6a3\xa0\u2000-\u200a\u202f\u205f\u3000"
+INVISIBLE = "\xad\u034f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
+ODD = re.compile(f"[{''.join(SPELT)}{LETTER_FORMS}{INVISIBLE}\u200c\u200d]")
+ENTITY = re.compile(r"&(?:amp;)?(#?\w+;)")  # Reddit escapes what was escaped
+TAGGED = r"[^\s/_|]+[/_|][\w$+*.,:;()'`/|-]+"
+HYPHEN = re.compile(r"(?<![^\W\d_])([^\W\d_]+)-(\s+)([^\W\d_]+)")
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 
 
-def read_posts(
-    records: Iterable[Record], text_column: str | None, bots: frozenset[str], funnel: Counter[str]
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The text and fields of each post, counting in `funnel` the ones left out."""
-    for record in records:
-        funnel["posts"] += 1
-        fields = fields_of(record)
-        field = text_field(fields, text_column)
-        text = fields.get(field or "")
-        if field == "selftext" and isinstance(title := fields.get("title"), str):
-            text = f"{title}\n\n{'' if text in DELETED else text or ''}"
-        if not isinstance(text, str) or len(text) > MAX_POST or "\0" in text:
-            funnel["unreadable"] += 1
-        elif not text or text.strip() in DELETED:
-            funnel["deleted"] += 1
-        elif str(fields.get("author")).lower() in bots:
-            funnel["bots"] += 1
-        else:
-            if field not in MARKDOWN_FIELDS:
-                text = re.sub(r"\n[ \t]+", "\n", text.lstrip())
-            text = html.unescape(html.unescape(text))  # Reddit escapes what was escaped
-            yield unicodedata.normalize("NFC", text), fields
-
-
-def clean(texts: list[str], funnel: Counter[str]) -> list[str]:
-    """Remove quotations, code, markup and links."""
-    column = pa.array(texts, pa.large_string())
-    funnel["quoted lines"] += pc.sum(pc.count_substring_regex(column, r"(?:^|\n) *>")).as_py() or 0
-    texts = pc.replace_substring_regex(column, rf"{QUOTATION}|^( {{4}}|\t).*", "").to_pylist()
-    for signs, pattern, replacement in MARKUP:
-        marked = sorted({i for sign in signs for i, text in enumerate(texts) if sign in text})
-        column = pa.array([texts[i] for i in marked], pa.large_string())
-        replaced = pc.replace_substring_regex(column, pattern, replacement).to_pylist()
-        for i, text in zip(marked, replaced, strict=True):
-            texts[i] = text
-    for old, new in PLAIN.items():
-        texts = [text.replace(old, new) for text in texts]
+def clean(
+    texts: list[str], markdown: list[bool], is_word: Callable[[str], bool], funnel: Funnel
+) -> list[str]:
+    """The posts without markup, links or a corpus's own marks, with blank lines between their units."""
+    texts = list(map(plain_letters, texts))
+    funnel.count("characters", sum(map(len, texts)))
+    places = [place for place, marked in enumerate(markdown) if marked]
+    for step in MARKDOWN:
+        replace(texts, places, step, funnel)
+    for step in ANY_TEXT:
+        replace(texts, range(len(texts)), step, funnel)
+    rewrite(texts, rf"^\s*(\S+\s+){{0,2}}{TAGGED}\s+{TAGGED}(\s|$)", without_tags)
+    rewrite(texts, r" [.,](\s|$)", detokenised)
+    rewrite(texts, r"\S[^\S\n]*\n[^\S\n]*\S", with_units_apart)
+    rewrite(texts, r"\pL-\s+\pL", partial(HYPHEN.sub, partial(mended, is_word)))
     return texts
+
+
+def replace(texts: list[str], places: Sequence[int], step: Step, funnel: Funnel) -> None:
+    marked = sorted({place for sign in step.signs for place in places if sign in texts[place]})
+    column = pa.array([texts[place] for place in marked], pa.large_string())
+    replaced = pc.replace_substring_regex(column, step.pattern, step.replacement).to_pylist()
+    for place, new in zip(marked, replaced, strict=True):
+        old, texts[place] = texts[place], new
+        if len(new) < len(old):
+            example = "" if step.filter in funnel.examples else old[first_difference(old, new) :]
+            funnel.count(step.filter, len(old) - len(new), example)
+
+
+def first_difference(old: str, new: str) -> int:
+    return next((place for place, letter in enumerate(new) if letter != old[place]), len(new))
+
+
+def rewrite(texts: list[str], sign: str, change: Callable[[str], str]) -> None:
+    """Change the texts that match a pattern, which is far quicker to test on all of them at once."""
+    matching = pc.match_substring_regex(pa.array(texts, pa.large_string()), sign)
+    for place in pc.indices_nonzero(matching).to_pylist():
+        texts[place] = change(texts[place])
+
+
+def plain_letters(text: str) -> str:
+    """Without entities, ligatures, curly quotes and invisible characters.
+
+    >>> plain_letters("R&amp;D&nothing unveri\\ufb01\\u00adable")
+    'R&D&nothing unverifiable'
+    """
+    if "&" in text:
+        text = ENTITY.sub(character, text)
+    if "\r" in text:
+        text = re.sub(r"\r\n?", "\n", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", ODD.sub(plain_letter, text))
+
+
+def character(entity: re.Match[str]) -> str:
+    name = entity[1]
+    return html.unescape(f"&{name}") if name[0] == "#" else html.entities.html5.get(name, f"&{name}")
+
+
+def plain_letter(match: re.Match[str]) -> str:
+    letter, text = match[0], match.string
+    if letter == "\xad" and text[match.end() : match.end() + 1] == "\n":
+        return "-"
+    if letter in "\u200c\u200d":  # these are part of the spelling in Persian, in India and in emoji
+        return letter if text[max(0, match.start() - 1)] > "\u0590" else ""
+    if unicodedata.category(letter) in ("Cf", "Mn"):
+        return ""
+    return SPELT.get(letter) or unicodedata.normalize("NFKC", letter)
+
+
+def without_tags(text: str) -> str:
+    """If most tokens are written as word/TAG, word_TAG or word|TAG, the words alone."""
+    tokens = text.split()
+    if sum(bool(re.fullmatch(TAGGED, token)) for token in tokens) < 0.7 * len(tokens):
+        return text
+    return re.sub(r"(?<=\S)[/_|]\S+", "", text)
+
+
+def detokenised(text: str) -> str:
+    """If a tokeniser has set all the punctuation apart, the text as it was written.
+
+    >>> detokenised("He did n't say ( then ) , did he ?")
+    "He didn't say (then), did he?"
+    """
+    if re.search(r"[a-z]{4}[.,](\s|$)", text):
+        return text
+    return re.sub(r" (?=([.,;:!?)%]|n't|'(s|re|ve|ll|d|m))(\s|$))|(?<=[($]) ", "", text)
+
+
+def mended(is_word: Callable[[str], bool], broken: re.Match[str]) -> str:
+    """A word that was broken at a line's end, as it would have been written on one line."""
+    first, space, last = broken.groups()
+    solid = first + last
+    if space.count("\n") != 1:  # perhaps a dash, or a line's end that has since been joined
+        return solid if len(solid) > 7 and last.islower() and is_word(solid) else broken[0]
+    if is_word(solid):
+        return solid
+    if last in ("and", "or", "und", "oder"):  # pre- and post-war
+        return broken[0]
+    return f"{first}-{last}" if is_word(first) and is_word(last) else solid
 
 
 def is_foreign(text: str, language: str) -> bool:

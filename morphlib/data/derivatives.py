@@ -1,15 +1,15 @@
 """Decide which of a corpus's words are derivatives, and of what."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..words import Analysis, Language, Tree, load_language
+from ..words import Analysis, Language, Tree
 from ..words.screening import Evidence
 from ..words.steps import DERIVATION
+from .funnel import Funnel
 from .items import kind_of
 
 ANALYSIS = ("word", "derivative", "base", "prefix", "suffix", "kind", "base_suffix")
@@ -20,7 +20,7 @@ ATTESTED = 100_000  # the most frequent words are the evidence on all others
 class Selection:
     """Which words to mine."""
 
-    language: Language | str | None
+    language: Language
     prefixes: list[str]
     suffixes: list[str]
     overrides: dict[str, str]
@@ -35,17 +35,17 @@ def outermost_of(tree: Tree) -> Analysis:
     return Analysis((), tree.base.word, ()).inside(tree.affix)
 
 
-def find_derivatives(counts: str, part: int, parts: int, chosen: Selection, output: Path) -> Counter[str]:
+def find_derivatives(counts: str, part: int, parts: int, chosen: Selection, output: Path) -> Funnel:
     """Analyse one share of the word counts; return how many occurrences were found and set aside."""
-    language = load_language(chosen.language).with_affixes(chosen.prefixes, chosen.suffixes)
-    language = language.corrected(chosen.overrides)
+    language = chosen.language.corrected(chosen.overrides)
+    forms = {form for prefix in language.prefixes for form in language.forms(prefix)}
     file = pq.ParquetFile(counts)
     frequent = (next(file.iter_batches(ATTESTED), None) or file.read()).to_pydict()
     evidence = Evidence(language, dict(zip(frequent["word"], frequent["count"], strict=True)))
     prefixes, suffixes = {"", *chosen.prefixes}, {"", *chosen.suffixes}
 
     def analyse(word: str, cut: int) -> Analysis | None:
-        if not word.isalpha() or (word in language.bases and not chosen.in_vocabulary):
+        if not word.isalpha() or (word in language.bases and not cut and not chosen.in_vocabulary):
             return None
         written = f"{word[:cut]}-{word[cut:]}" if cut else word
         found = language.segment(written)
@@ -56,22 +56,24 @@ def find_derivatives(counts: str, part: int, parts: int, chosen: Selection, outp
             return outermost_of(tree) if tree.kind == DERIVATION else None
         return found
 
-    rows, funnel = [], Counter[str]()
+    rows, funnel = [], Funnel()
     for batch in file.iter_batches():
-        for word, count, capitalised, cut in zip(*batch[part::parts].to_pydict().values(), strict=True):
+        for written, count, capitalised in zip(*batch[part::parts].to_pydict().values(), strict=True):
+            head, hyphen, rest = written.partition("-")
+            word, cut = (head + rest, len(head)) if hyphen and head in forms else (written, 0)
             analysis = language.segment(word) if word in language.corrections else analyse(word, cut)
             if not analysis or max(len(analysis.prefixes), len(analysis.suffixes)) != 1:
                 continue
             prefix, suffix = "".join(analysis.prefixes), "".join(analysis.suffixes)
             if prefix not in prefixes or suffix not in suffixes:
                 continue
-            funnel["derivatives"] += count
+            funnel.count("derivatives", count)
             screened = chosen.screen and not cut and word not in language.corrections
             if screened and (doubt := evidence.doubt(word, analysis, count, capitalised)):
-                funnel[doubt] += count
+                funnel.count(doubt, count, word)
             else:
                 inner = language.last_suffix(analysis.base) if chosen.outermost else ""
-                rows.append((word, word, analysis.base, prefix, suffix, kind_of(prefix, suffix), inner))
+                rows.append((written, word, analysis.base, prefix, suffix, kind_of(prefix, suffix), inner))
     columns = {name: pa.array([row[i] for row in rows], pa.string()) for i, name in enumerate(ANALYSIS)}
     pq.write_table(pa.table(columns), output)
     return funnel

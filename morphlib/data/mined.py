@@ -1,24 +1,14 @@
 """Read what mining has stored."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import pandas as pd
 
-from ..files import read_json
+from .funnel import Funnel
 from .queries import scan
-
-FUNNEL = {
-    "posts": ["unreadable", "deleted", "bots", "other languages", "duplicate posts"],
-    "derivatives": [
-        *["typos", "names", "comparatives"],
-        *["wrong length", "twice in a sentence", "duplicate sentences"],
-    ],
-}
 
 
 @dataclass(frozen=True)
@@ -49,12 +39,5 @@ class Mined:
         return self._select(f"select distinct {columns} from items order by derivative")
 
     def funnel(self) -> pd.DataFrame:
-        """What each filter removed, first of the posts and then of the derivatives' occurrences."""
-        counts, rows = Counter(read_json(self.folder / "funnel.json")), list[tuple[Any, ...]]()
-        for unit, filters in FUNNEL.items():
-            left = counts[unit]
-            rows.append((unit, "found", 0, left))
-            rows += [(unit, name, counts[name], left := left - counts[name]) for name in filters]
-        rows.append(("lines", "quotations", counts["quoted lines"], None))
-        frame = pd.DataFrame(rows, columns=["unit", "filter", "removed", "left"])
-        return frame.astype({"left": "Int64"}).set_index(["unit", "filter"])
+        """What each filter removed: of the posts, their text, and the derivatives' occurrences."""
+        return Funnel.load(self.folder).table()

@@ -39,8 +39,13 @@ def duplicate_posts(db: duckdb.DuckDBPyConnection, chunks: list[Path], keep: Seq
 
 
 def word_totals(counts: Any) -> Any:
-    totals = "word, sum(count)::bigint as count, sum(capitalised)::bigint as capitalised, max(cut)"
-    return counts.aggregate(totals).order("count desc, word")
+    """Capitals say less of a word that is also written with a hyphen and without them."""
+    query = """with totals as (
+            select word, sum(count) as count, sum(capitalised) as capitalised from counts group by word)
+        select word, count::bigint as count,
+            least(capitalised, count * sum(capitalised) over w // sum(count) over w)::bigint as capitalised
+        from totals window w as (partition by replace(word, '-', '')) order by count desc, word"""
+    return counts.query("counts", query)
 
 
 def items(
@@ -51,14 +56,22 @@ def items(
     db.register("analyses", analyses)
     columns = [names([*COLUMNS, *extra]), *(typed(rows, name) for name in keep)]
     return db.sql(f"""
-        with distinct_rows as (from rows qualify 1 = row_number() over (
-            partition by derivative, md5_number(lower("left" || '|' || "right"))
-            order by {names(["source", *keep, "left", "right", "previous", "next"])})),
-        counted as (select derivative, count(*) as frequency, least(8, length(bin(count(*)))) as bin
-            from distinct_rows group by derivative)
+        with distinct_rows as (
+            select rows.*, analyses.* exclude (word) from rows join analyses on rows._word = analyses.word
+            qualify 1 = row_number() over (
+                partition by derivative, prefix, suffix, md5_number(lower("left" || '|' || "right"))
+                order by {names(["source", *keep, "left", "right", "previous", "next", "_word"])})),
+        counted as (
+            select derivative, prefix, suffix, count(*) as frequency, least(8, length(bin(count(*)))) as bin
+            from distinct_rows group by all)
         select {", ".join(columns)}
-        from distinct_rows join counted using (derivative) join analyses using (derivative)
+        from distinct_rows join counted using (derivative, prefix, suffix)
         order by bin""")
+
+
+def commonest_sentence(rows: Any) -> str:
+    sentences = rows.aggregate("""count(*) as n, "left" || _word || "right" as sentence""")
+    return sentences.order("n desc, sentence").limit(1).fetchall()[0][1]
 
 
 def names(columns: Sequence[str]) -> str:

@@ -43,14 +43,38 @@ def format_of(path: Path) -> str:
     return inner.suffix.lower()
 
 
+def stem_of(path: Path) -> str:
+    """A file's name without its format or compression."""
+    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).stem
+
+
 def part_of(path: Path) -> str:
     """The part that a file's name gives (train, dev or test), or "" if it gives none."""
     found = re.search(r"(?<![a-z])(train|dev|test)(?![a-z])", path.name.lower())
     return found[1] if found else ""
 
 
-def find_files(paths: PathLike | Sequence[PathLike], wanted: Callable[[Path], bool]) -> list[Path]:
-    """The files named, and the `wanted` ones in the folders and globs named, each once."""
+def find_files(
+    paths: PathLike | Sequence[PathLike],
+    wanted: Callable[[Path], bool],
+    searched: Callable[[Path, list[str]], list[str]] = lambda folder, names: names,
+) -> list[Path]:
+    """The files named, and the `wanted` ones in the folders and globs named, each once.
+
+    searched: chooses among the names in each folder. Hidden files are never among them.
+    """
+
+    def inside(folder: Path) -> Iterator[Path]:
+        entries = {
+            entry.name: entry for entry in os.scandir(folder) if not entry.name.startswith((".", "~$"))
+        }
+        for name in searched(folder, sorted(entries)):
+            path = (folder / name).resolve() if entries[name].is_symlink() else folder / name
+            if entries[name].is_file():
+                yield path
+            elif entries[name].is_dir() and not folder.is_relative_to(path):
+                yield from inside(path)
+
     found: set[Path] = set()
     if isinstance(paths, pd.DataFrame):
         raise ValueError("give a file, not a DataFrame: save it first, with to_parquet or to_csv")
@@ -61,25 +85,20 @@ def find_files(paths: PathLike | Sequence[PathLike], wanted: Callable[[Path], bo
         roots = [str(path)] if os.path.isdir(path) else glob.glob(str(path), recursive=True)
         if not roots:
             raise FileNotFoundError(f"{given!s:.200} does not exist (looked from {Path.cwd()})")
-        inside = [glob.glob(f"{glob.escape(root)}/**/*", recursive=True) for root in roots]
-        files = {f.resolve() for f in map(Path, chain(roots, *inside)) if f.is_file() and wanted(f)}
-        if not files:
+        places = (Path(root).resolve() for root in roots if os.path.exists(root))
+        files = {file for place in places for file in (inside(place) if place.is_dir() else [place])}
+        if not (files := set(filter(wanted, files))):
             raise FileNotFoundError(f"{given} holds no file of a kind that can be read here")
         found |= files
-    return sorted(found)
+    return sorted(found, key=str)
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str | None]:
-    """Each line with its newline, or None in place of a line past MAX_LINE."""
+def read_pieces(path: Path, encoding: str, longest: int) -> Iterator[str]:
+    """Each line with its newline, a long line in pieces."""
     try:
         with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=encoding) as file:
-            line = file.readline(MAX_LINE)
-            while line:
-                too_long = len(line) == MAX_LINE
-                yield None if too_long else line.lstrip("\ufeff")  # files joined by cat have several
-                while len(line) == MAX_LINE and not line.endswith("\n"):
-                    line = file.readline(MAX_LINE)
-                line = file.readline(MAX_LINE)
+            while piece := file.readline(longest):
+                yield piece.lstrip("\ufeff")  # files joined by cat have several
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding} text: save it as UTF-8 or, unless it is a label sheet, "
@@ -91,6 +110,17 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str | None]:
         raise
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise ValueError(f"{path} is cut short or damaged: {error}") from None
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str | None]:
+    """Each line with its newline, or None in place of a line past MAX_LINE."""
+    pieces = read_pieces(path, encoding, MAX_LINE)
+    for piece in pieces:
+        if len(piece) < MAX_LINE - 1 or piece.endswith("\n"):
+            yield piece
+        else:
+            yield None
+            next((rest for rest in pieces if rest.endswith("\n")), None)
 
 
 def read_whole_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
