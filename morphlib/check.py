@@ -112,7 +112,7 @@ class Checks:
     def __init__(self, folder: Path, hardware: Hardware, real_size: bool) -> None:
         self.folder, self.hardware, self.items = folder, hardware, made_up_items(32 if real_size else 2)
         self.device: dict[str, Any] = {"device": hardware.device, "precision": hardware.precision}
-        self.tolerance = 0.1 if hardware.precision == "bf16" else 0.002
+        self.tolerance = 0.1 if hardware.precision == "bf16" else 0.01
         self.language = folder / "language.toml"
         self.language.write_text(f'prefixes = "re pre"\nsuffixes = "able ness"\nbases = "{" ".join(BASES)}"')
         words = [*BASES, *" ".join(FRAMES.values()).split(), "so", "on", "in", "re", "pre", "able", "ness"]

@@ -118,9 +118,7 @@ def test_typos_names_and_comparatives_are_set_aside_unless_screening_is_off(dump
     mined, funnel = removed(dump(*posts), tmp_path)
     assert mined.items().derivative.tolist() == ["unwearable"]
     assert funnel[["typos", "names", "comparatives"]].tolist() == [1, 1, 1]
-    assert {"ivanovic", "rarer", "disolved", "actualy"} <= set(
-        ml.mine(dump(*posts), screen=False).derivative
-    )
+    assert {"ivanovic", "rarer", "disolved", "actualy"} <= set(ml.mine(dump(*posts), screen=False).derivative)
 
 
 def test_affixes_restrict_mining_and_may_be_new(dump):

@@ -16,16 +16,16 @@ class Head(nn.Module):
 
     def __init__(self, model: Any) -> None:
         super().__init__()
+        name = next(name for name, part in model.named_modules() if part is model.get_output_embeddings())
         embeddings = getattr(model.base_model, "embeddings", None)  # DeBERTa's head reads them itself
         model.set_submodule(model.base_model_prefix, Given(embeddings))
         if model.dtype != torch.float32:  # scores keep their precision
             model = copy.deepcopy(model).float()
         self.transform = Transform(model)
-        self.vocabulary = model.get_output_embeddings()
+        self.vocabulary = model.get_submodule(name)
         probe = torch.randn(2, model.config.hidden_size, generator=torch.Generator().manual_seed(0))
         expected = self.transform(probe)
         self.size = expected.shape[1]
-        name = next(name for name, part in model.named_modules() if part is self.vocabulary)
         model.set_submodule(name, nn.Identity())
         try:
             separable = self.logits(self.transform(probe)).allclose(expected, atol=1e-3)

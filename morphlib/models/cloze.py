@@ -1,5 +1,6 @@
 """Write an item as the tokens that a masked language model reads."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import pandas as pd
@@ -17,8 +18,11 @@ class Cloze:
     as a word-internal vector (PROJ), which has the id of the base plus the size of the vocabulary.
     """
 
-    def __init__(self, source: Pretrained, segmentation: str = "HYP") -> None:
-        self.source, self.segmentation = source, segmentation.upper()
+    def __init__(
+        self, source: Pretrained, segmentation: str = "HYP", stem: Callable[[str], str] = str
+    ) -> None:
+        """stem: gives the form of a base before a suffix, such as entwickel for entwickeln."""
+        self.source, self.segmentation, self.stem = source, segmentation.upper(), stem
         self.mask = source.special("mask")
         if self.segmentation not in SEGMENTATIONS:
             raise ValueError(f"segmentation is one of {', '.join(SEGMENTATIONS)}, not {segmentation!r}")
@@ -61,7 +65,7 @@ class Cloze:
 
     def inputs(self, items: pd.DataFrame, before: int, after: int) -> list[Input]:
         """Inputs with so many masks before and after the base, read at the masks."""
-        bases = self.bases(items.base.tolist(), prefixed=before > 0)
+        bases = self.bases([self.stem(base) if after else base for base in items.base], prefixed=before > 0)
         words = [[self.mask] * before + ids[:MAX_WORD] + [self.mask] * after for ids in bases]
         placed = self.place(items, words)
         return [Input(ids, read[:before] + read[len(read) - after :]) for ids, read in placed]

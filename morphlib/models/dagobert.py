@@ -33,7 +33,7 @@ class DagoBERT(Corrected):
     def __init__(self, *shared: Any, **options: Any) -> None:
         super().__init__(*shared, **options)
         self.encoder = Encoder.of(self.source, self.hardware, self.finetuned)
-        self.cloze = Cloze(self.source)
+        self.cloze = Cloze(self.source, stem=self.language.stem)
         self.transform = copy.deepcopy(self.encoder.head.transform).requires_grad_()
         # The head starts from the vocabulary's rows; an affix of several tokens gets their mean.
         pieces = self.cloze.initial(self.prefixes) + list(map(self.cloze.internal, self.suffixes))

@@ -46,18 +46,18 @@ class Corrected(Predictor):
 
         corrected: apply the frequency correction, if the model is calibrated. It favours rare affixes.
         """
-        return self.tabulate(items, lambda *block: [self.scores(*block, corrected)])[0]
+        return self.tabulate(items, partial(self.weighed, left_out=["" if corrected else "frequency"]))[0]
 
     def variants(self, items: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """From one scoring, predictions "corrected", "uncorrected" and, if spelt words count, "unspelt"."""
         left_out = {"corrected": "", "uncorrected": "frequency"}
         if "spelt" in self.options["without"]:
             left_out["unspelt"] = "spelt"
-        tables = self.tabulate(items, lambda *block: self.weighed(*block, left_out.values()), len(left_out))
+        tables = self.tabulate(items, partial(self.weighed, left_out=left_out.values()), len(left_out))
         return dict(zip(left_out, tables, strict=True))
 
-    def scores(self, items: pd.DataFrame, kind: str, corrected: bool = False) -> Tensor:
-        return self.weighed(items, kind, ["" if corrected else "frequency"])[0]
+    def scores(self, items: pd.DataFrame, kind: str) -> Tensor:
+        return self.weighed(items, kind, ["frequency"])[0]
 
     def weighed(self, items: pd.DataFrame, kind: str, left_out: Iterable[str]) -> list[Tensor]:
         """The scores with all evidence but one, for each one `left_out`."""

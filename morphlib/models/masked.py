@@ -29,7 +29,7 @@ class MaskedModel(LanguageModel):
         self, *shared: Any, segmentation: str = "HYP", projection: Any = None, **options: Any
     ) -> None:
         super().__init__(*shared, **options)
-        self.cloze = Cloze(self.source, segmentation)
+        self.cloze = Cloze(self.source, segmentation, self.language.stem)
         self.options |= {"segmentation": segmentation}
         if (self.cloze.segmentation == "PROJ") != (projection is not None):
             raise ValueError("PROJ, and only PROJ, takes a projection; notebook 02 fits one")

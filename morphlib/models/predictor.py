@@ -18,7 +18,7 @@ from ..data.items import KINDS, lottery, require, without_sentences_of
 from ..engine.checkpoints import Weights
 from ..engine.hardware import Hardware
 from ..engine.pretrained import Pretrained
-from ..files import PathLike, as_path, atomically
+from ..files import PathLike, as_path
 from ..words import Language, load_language
 from .model import Model
 
@@ -166,9 +166,8 @@ class Predictor(Model):
         }
 
     def save(self, folder: PathLike) -> None:
-        with atomically(as_path(folder) / "language.toml") as draft:
-            draft.write_text(self.language.source, "utf-8")
-            super().save(folder)
+        self.language.save(as_path(folder) / "language.toml")
+        super().save(folder)
 
     @classmethod
     def rebuild(

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from torch import Tensor
 from ..data.reading import read_table
 from ..engine.scoring import Phrase, phrases, shared_decoder
 from ..files import PathLike
+from ..words import Language
 from .evidence import Corrected
 from .predictor import Affix, around_blank
 
@@ -68,9 +70,9 @@ class LanguageModel(Corrected):
     def writings(self, left: str, base: str, affix: Affix, agree: bool) -> list[tuple[str, str]]:
         """Each way to write a derivative, as (left, word). To `agree`, the word takes in "a" or "an"."""
         prefix, suffix = affix
-        words = self.language.spellings(base, prefix, suffix)
+        words = own_spellings(self.language, base, prefix, suffix)
         if prefix:
-            words = [*words, *(f"{prefix}-{word}" for word in self.language.spellings(base, "", suffix))]
+            words = [*words, *(f"{prefix}-{w}" for w in own_spellings(self.language, base, "", suffix))]
         if agree and self.language.code[:2] == "en" and (found := ARTICLE.search(left)):
             left, words = (
                 left[: found.start()],
@@ -145,6 +147,32 @@ class LanguageModel(Corrected):
             bundled = weigh([*((p, s) for p in prefixes for s in suffixes), *attested("PS")], "choice")
             scores = bundled if kind else scores | bundled
         return dict(zip(scores, torch.tensor([*scores.values()]).softmax(0).tolist(), strict=True))
+
+
+def own_spellings(language: Language, base: str, prefix: str, suffix: str) -> list[str]:
+    """A derivative's spellings, with and without the base's capitals.
+
+    None is another suffix's usual one (legal + y as legally), nor a learnt language's mere guess.
+    """
+    usual, *others = language.spellings(base, prefix, suffix)
+    if suffix:
+        taken = tuple(word for own, word in suffixed(language, base).items() if own != suffix)
+        others = [word for word in others if not word.endswith(taken)]
+    if language.is_learnt:
+        return [usual, *(word for word in others if suffix and language.is_attested(word))]
+    words = [usual, *others]
+    return words if prefix else [*words, *(with_capitals(word, base) for word in words)]
+
+
+def with_capitals(word: str, base: str) -> str:
+    return "".join(
+        own if own.lower() == new else new for new, own in zip(word, base.ljust(len(word)), strict=False)
+    )
+
+
+@lru_cache(1024)
+def suffixed(language: Language, base: str) -> dict[str, str]:
+    return {suffix: language.spell(base, "", suffix) for suffix in language.suffixes}
 
 
 def best(scores: Tensor, count: int) -> Tensor:
