@@ -20,6 +20,7 @@ HOMES = {
     "models.generators": ["train"],
     "models.tagger": ["train_tagger"],
     "models.composition": ["Composition"],
+    "analysis.productivity": ["productivity", "Productivity"],
     "analysis.metrics": ["mrr", "accuracy"],
     "runs.notebook": ["start"],
 }

@@ -94,8 +94,8 @@ def read_records(path: Path, encoding: str, text_column: str | None = None) -> I
     elif kind == ".parquet":
         records = read_parquet(path)
     elif kind == ".conllu":
-        lines = (" ".join(cells) for cells in read_cells(path, encoding))
-        records = ({"text": line.partition("=")[2]} for line in lines if line.startswith("# text ="))
+        lines = (" ".join(cells).partition("=") for cells in read_cells(path, encoding))
+        records = ({"text": text, "_prose": True} for name, _, text in lines if name == "# text ")
     elif path == reviews_file():
         records = (row for row in read_rows(path) if row["source"] == "imdb")
     else:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pandas as pd
 
 from .items import COLUMNS
 
@@ -67,6 +68,20 @@ def items(
         select {", ".join(columns)}
         from distinct_rows join counted using (derivative, prefix, suffix)
         order by bin""")
+
+
+def groups(posts: Any, by: Sequence[str]) -> pd.DataFrame:
+    """The values that some columns take together, as text but in the order of their types."""
+    if not by:
+        return pd.DataFrame(index=range(1))
+    order = ", ".join(f"try_cast({names([name])} as double), {names([name])}" for name in by)
+    return posts.project(names(by)).distinct().order(order).df().astype("str")
+
+
+def group_totals(counts: Any) -> pd.DataFrame:
+    """Each group's numbers of words and of hapaxes."""
+    totals = "_group, sum(n)::bigint as _words, count_if(n = 1)::bigint as _hapaxes"
+    return counts.aggregate("_group, word, sum(count) as n").aggregate(totals).df().set_index("_group")
 
 
 def commonest_sentence(rows: Any) -> str:

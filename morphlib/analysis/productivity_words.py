@@ -1,0 +1,179 @@
+"""Decide which of a corpus's words count for an affix, and as which type."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from ..data.reading import TRUTH, read_table
+from ..files import PathLike
+from ..words import Language, Tree, choose_affixes
+
+COMMONER = 5  # how many times more frequent than a typo the intended word is
+
+
+class Verdict(NamedTuple):
+    word: str  # the lemma, solid and without a compound's first part
+    base: str
+    reason: str  # why it does not count, if it does not
+
+
+def affix_names(language: Language, affixes: Sequence[str]) -> list[str]:
+    """The affixes in their order, each once, canonical and with its hyphen."""
+    names = []
+    for affix in affixes.replace(",", " ").split() if isinstance(affixes, str) else affixes:
+        prefixes, suffixes = choose_affixes(language, [affix])
+        names.append(f"{prefixes[0]}-" if prefixes else f"-{suffixes[0]}")
+    if not names:
+        raise ValueError('name at least one affix, as in ["-ness", "un-"]')
+    return list(dict.fromkeys(names))
+
+
+def read_corrections(sheet: PathLike | pd.DataFrame) -> dict[str, dict[str, bool]]:
+    """For each affix as the sheet writes it, whether each word counts. An empty cell means that it does."""
+    rows = read_table(sheet, ["affix", "word", "counted"])[["affix", "word", "counted"]]
+    found: dict[str, dict[str, bool]] = {}
+    for affix, word, counted in rows.map(lambda cell: cell.strip().lower()).itertuples(index=False):
+        if word and not re.fullmatch(r"'?-?[^\W\d_]+-?", affix):
+            raise ValueError(f"in the corrections, {word!r} has the affix {affix!r}; write it as ness or un-")
+        if counted and counted not in TRUTH:
+            raise ValueError(f"in the corrections, counted is yes or no, not {counted!r} (for {word!r})")
+        # A row that was added to overrule another comes later.
+        found.setdefault(affix.lstrip("'"), {})[word] = TRUTH.get(counted, True)
+    return found
+
+
+class Judge:
+    """Judges the words of one corpus for one affix. `counts` has a row for each written form."""
+
+    def __init__(self, counts: pd.DataFrame, language: Language, affix: str, opaque: bool) -> None:
+        self.counts, self.affix, self.opaque = counts, affix, opaque
+        self.prefix, self.suffix = ("", affix[1:]) if affix.startswith("-") else (affix[:-1], "")
+        if affix not in {change.affix for change in language.analyser.changes.all}:
+            language = language.with_affixes(self.prefix.split(), self.suffix.split())
+        self.language, self.lexicon = language, language.analyser.lexicon
+        self.uses = counts["count"].to_dict()
+        capitals = counts.index[counts.capitalised > counts["count"] / 2]
+        self.names = set() if self.lexicon.capitalises_nouns else set(capitals)
+
+    def table(self, corrections: dict[str, bool]) -> pd.DataFrame:
+        """A row for each written form that has the affix's letters: its `word`, `count` and `reason`."""
+        corrections = exceptions(self.language, self.affix, self.opaque) | corrections
+        forms = self.counts["count"][self.counts.index.str.contains(self._pattern(corrections))]
+        self.common = [word for word in forms.index[forms >= COMMONER] if self._is_listed(word)]
+        verdicts = [self._judge(written) for written in forms.index]
+        table = pd.DataFrame(verdicts, forms.index, Verdict._fields, dtype=str).assign(count=forms)
+
+        # The spellings of a word are one type (bluish, blueish, blue-ish), named as a dictionary has it.
+        derived = table[table.word.isin(table.word[table.reason == ""])].sort_values("reason", kind="stable")
+        derived = derived.assign(base=derived.groupby("word").base.transform("first"))
+        derived = derived.sort_values("word", key=lambda words: ~words.map(self._is_listed), kind="stable")
+        table.loc[derived.index, "word"] = derived.groupby("base").word.transform("first")
+
+        decided = {table.word.get(word, solid(word)): counted for word, counted in corrections.items()}
+        overruled = table.word.isin(list(decided))
+        table.loc[overruled, "reason"] = [
+            "" if decided[word] else "struck out" for word in table.word[overruled]
+        ]
+        return table[["word", "count", "reason"]]
+
+    def _pattern(self, corrections: dict[str, bool]) -> str:
+        """Matches every word that could have the affix, so that few need analysing."""
+        changes = [change for change in self.language.analyser.changes.all if change.affix == self.affix]
+        forms = {*self.language.forms(self.prefix or self.suffix), *(c.head or c.new for c in changes)} - {""}
+        if self.suffix:  # an inflection can change a last vowel: -ities, -izing
+            forms |= {form[:-1] + "ie" if form[-1] == "y" else form.rstrip("aeo") or form for form in forms}
+        pattern = f"{'.' if self.suffix else '(?:^|-)'}(?:{'|'.join(map(re.escape, sorted(forms)))})"
+        added = [word for word, counted in corrections.items() if counted and not re.search(pattern, word)]
+        return "|".join([pattern, *(f"^{re.escape(word[:-1] or word)}" for word in added)])
+
+    def _judge(self, written: str) -> Verdict:
+        tree = self._reading(written)
+        word, base = tree.word.lower(), tree.base if self._has_affix(tree) else None
+        if word in self.language.corrections or not word.isalpha():  # the user or the writer has marked it
+            return Verdict(solid(word), solid(base.word) if base else "", "" if base else "not derived")
+        if not self._is_listed(word) and not (base and self._is_sound(base)) and (meant := self._meant(word)):
+            return self._judge(meant)
+        if not base:
+            return Verdict(word, "", "not derived")
+        return Verdict(word, solid(base.word), self._doubt(tree, base))
+
+    def _doubt(self, tree: Tree, base: Tree) -> str:
+        word, root = tree.word.lower(), base.word.lower()
+        if self._is_listed(word):
+            if not any(self._is_listed(inner.word) for inner in descent(base)):
+                return "unknown base"
+            return "opaque" if tree.opaque and not self.opaque else ""
+        if (
+            word in self.names
+            and root not in self.names
+            and (self.uses[word] > 2 or not self._is_sound(base))
+        ):
+            return "name"
+        words = (inner.word.lower() for inner in descent(base))
+        is_used = any(len(word) > 1 and (word in self.uses or word in self.lexicon.known) for word in words)
+        return "" if is_used else "unknown base"
+
+    def _reading(self, written: str) -> Tree:
+        """A word that no dictionary has is more likely coined than simple, if it can be read as either."""
+        head = head_of(self.language.analyse(written))
+        if head.base or self._is_listed(head.word):
+            return head
+        return next(filter(self._has_affix, head.readings), head)
+
+    def _has_affix(self, tree: Tree) -> bool:
+        return tree.affix == self.affix
+
+    def _is_listed(self, word: str) -> bool:
+        return word.lower() in self.lexicon.classes
+
+    def _is_sound(self, base: Tree) -> bool:
+        """Whether a base is in the dictionary, or is made from a word that is and is itself in use."""
+        word = base.word.lower()
+        if self._is_listed(word) or self.lexicon.lemma(word):
+            return True
+        return self.uses.get(word, 0) >= COMMONER and any(self._is_listed(t.word) for t in descent(base))
+
+    def _meant(self, word: str) -> str | None:
+        """The far commoner word of which this one is probably a misspelling."""
+        if len(word) < 6 or not (word.startswith(self.prefix) and word.endswith(self.suffix)):
+            return None
+        least = COMMONER * self.uses.get(word, 1)
+        near = process.extract(
+            word, self.common, scorer=OSA.distance, score_cutoff=1 if len(word) < 10 else 2
+        )
+        return next((other for other, *_ in near if other[0] == word[0] and self.uses[other] >= least), None)
+
+
+def exceptions(language: Language, affix: str, opaque: bool) -> dict[str, bool]:
+    """The common English words that the analyser gets wrong. A user's own analyses come first."""
+    if language.code != "en":
+        return {}
+    lists = tomllib.loads(Path(__file__).with_name("productivity_english.toml").read_text("utf-8")).get(
+        affix, {}
+    )
+    counted = {"derived": True, "opaque": opaque, "simple": False}
+    found = {word: counted[kind] for kind, words in lists.items() for word in words.split()}
+    return {word: found[word] for word in found if word not in language.corrections}
+
+
+def head_of(tree: Tree) -> Tree:
+    """A word without its inflection, and without the first part of a compound."""
+    while tree.base and tree.kind != "derivation":
+        tree = tree.base
+    return tree
+
+
+def descent(tree: Tree) -> list[Tree]:
+    """A word, its base, and so on, as far as affixes lead."""
+    return [tree, *descent(tree.base)] if tree.base and tree.affix else [tree]
+
+
+def solid(word: str) -> str:
+    """Without hyphens, but for that of a range (5-6ish)."""
+    return re.sub(r"(?<!\d)-|-(?!\d)", "", word.lower())
