@@ -43,6 +43,7 @@ FRAMES = {
     ("", "ness"): "nobody could explain the strange | of that place",
     ("re", "able"): "after the flood it was no longer | and we gave up",
 }
+WORDS = [*BASES, *" ".join(FRAMES.values()).split(), "so", "on", "in", "re", "pre", "able", "ness"]
 
 
 def check(device: str = "auto", precision: str = "auto") -> int:
@@ -62,11 +63,11 @@ def check(device: str = "auto", precision: str = "auto") -> int:
     return 1 if failures else 0
 
 
-def random_model(folder: Path, architecture: str, real_size: bool, words: list[str], **changes: Any) -> Path:
-    """Save a randomly initialised model, whose tokenizer knows these words and spells out any other."""
+def random_model(folder: Path, architecture: str, real_size: bool = False, **changes: Any) -> Path:
+    """Save a randomly initialised model, whose tokenizer knows the made-up words and spells out any other."""
     special = {"cls_token": "[CLS]", "pad_token": "[PAD]", "sep_token": "[SEP]", "unk_token": "[UNK]"}
     special |= {"mask_token": "[MASK]", "bos_token": "[CLS]", "eos_token": "[SEP]"}
-    pieces = [mark + piece for piece in [*string.printable[:94], *words] for mark in ("", "##")]
+    pieces = [mark + piece for piece in [*string.printable[:94], *WORDS] for mark in ("", "##")]
     vocabulary = {token: i for i, token in enumerate(dict.fromkeys([*special.values(), *pieces]))}
     tokenizer = Tokenizer(models.WordPiece(vocabulary))
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.BertPreTokenizer(), decoders.WordPiece()
@@ -84,6 +85,18 @@ def random_model(folder: Path, architecture: str, real_size: bool, words: list[s
     return folder
 
 
+def made_up_language(folder: Path) -> Path:
+    """A language file that needs no model's vocabulary."""
+    file = folder / "language.toml"
+    file.write_text(f'prefixes = "re pre"\nsuffixes = "able ness"\nbases = "{" ".join(BASES)}"')
+    return file
+
+
+def made_up_sentences(items: pd.DataFrame) -> list[Sentence]:
+    texts = (items.left + items.derivative + items.right).str.split()
+    return [Sentence(words, [f"LENGTH;{len(word)}" for word in words]) for words in texts]
+
+
 def made_up_items(variants: int) -> pd.DataFrame:
     """Items in which the sentence gives the affix away, split by base."""
     rows = []
@@ -97,9 +110,9 @@ def made_up_items(variants: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns="derivative base prefix suffix kind left right part".split())
 
 
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
     start = time.perf_counter()
-    result = work(*arguments)
+    result = work(*arguments, **options)
     return time.perf_counter() - start, result
 
 
@@ -113,11 +126,9 @@ class Checks:
         self.folder, self.hardware, self.items = folder, hardware, made_up_items(32 if real_size else 2)
         self.device: dict[str, Any] = {"device": hardware.device, "precision": hardware.precision}
         self.tolerance = 0.1 if hardware.precision == "bf16" else 0.01
-        self.language = folder / "language.toml"
-        self.language.write_text(f'prefixes = "re pre"\nsuffixes = "able ness"\nbases = "{" ".join(BASES)}"')
-        words = [*BASES, *" ".join(FRAMES.values()).split(), "so", "on", "in", "re", "pre", "able", "ness"]
+        self.language = made_up_language(folder)
         self.bert, self.xlmr, self.gpt2 = (
-            random_model(folder / name, name, real_size, words) for name in VOCABULARIES
+            random_model(folder / name, name, real_size) for name in VOCABULARIES
         )
 
     def run(self) -> list[str]:
@@ -223,8 +234,7 @@ class Checks:
         return self.life(learn, count, test, lambda model, few: model.predict(few).probability)
 
     def tagger(self, regime: str) -> str:
-        texts = (self.items.left + self.items.derivative + self.items.right).str.split()
-        sentences = [Sentence(words, [f"LENGTH;{len(word)}" for word in words]) for words in texts]
+        sentences = made_up_sentences(self.items)
         learn = partial(train_tagger, sentences, sentences[::8], "rnn", regime, model=self.xlmr)
 
         def chances(tagger: Any, few: list[Sentence]) -> np.ndarray:

@@ -85,7 +85,7 @@ def test_by_default_only_training_steps_are_in_bf16(monkeypatch):
 
 @pytest.mark.parametrize("architecture", ["bert", "llama"])
 def test_in_bf16_the_weights_are_never_in_fp32(tmp_path, monkeypatch, architecture):
-    checking.random_model(tmp_path, architecture, False, [])
+    checking.random_model(tmp_path, architecture)
     loaded = []
 
     def weights(self, dtype, real=Pretrained.weights):
@@ -146,7 +146,7 @@ def test_a_saved_model_opens_after_its_project_moves_and_gains_a_readme(items, t
     expected, moved = model.predict(items), (tmp_path / "project").rename(tmp_path / "moved")
     (moved / "models/base/README.md").write_text("Notes")
     pd.testing.assert_frame_equal(ml.load(moved / "trained").predict(items), expected)
-    checking.random_model(moved / "models/base", "bert", False, [])
+    checking.random_model(moved / "models/base", "bert")
     with pytest.raises(ValueError, match="has changed or is gone"):
         ml.load(moved / "trained")
 

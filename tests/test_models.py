@@ -10,7 +10,9 @@ import transformers
 
 import morphlib as ml
 from morphlib.analysis.metrics import gold_labels
+from morphlib.check import random_model
 from morphlib.models.cloze import Cloze
+from morphlib.models.evidence import fit_amounts
 from morphlib.models.pooled import Pooled
 from morphlib.models.predictor import order_of, rank
 from morphlib.models.wellformedness import cuts_after_prefix, train_judge, with_negatives
@@ -130,10 +132,12 @@ def test_ties_never_favour_the_gold_affix_and_nan_fails():
 
 
 @pytest.mark.parametrize("name", ["dagobert", "bert+", "lstm", "pooled"])
-def test_a_model_learns_saves_and_loads(items, tiny_bert, tmp_path, name):
+def test_a_model_learns_saves_and_loads(items, tiny_bert, tmp_path, tmp_path_factory, name):
     if name == "bert+":  # a random encoder's frozen states say too little
         items = items[items.kind == "S"]
     options = {"model": BERT, "rates": 1e-3} if name == "bert+" else {"model": tiny_bert, "rates": 5e-3}
+    if name == "pooled":
+        options["causal"] = random_model(tmp_path_factory.mktemp("gpt2"), "gpt2")
     model = ml.train(name, items, epochs=8, batch_size=16, **options)
     test = items[items.part == "test"].assign(year=1999)
     predictions = model.predict(test)
@@ -193,7 +197,7 @@ def test_pooled_trains_on_no_dev_or_test_sentence_or_family(items, tiny_bert, mo
         return real(self, examples)
 
     monkeypatch.setattr(Pooled, "loss", loss)
-    model = ml.train("pooled", items, model=tiny_bert, epochs=1, neighbours=True)
+    model = ml.train("pooled", items, model=tiny_bert, epochs=1, neighbours=True, causal=None)
     held_out = set(items.base[items.part != "train"])
     assert {"wash", "fine"} <= seen and seen.isdisjoint({"zebra", *held_out})
     assert held_out.isdisjoint(base for _, base, _ in model.options["types"])
@@ -205,6 +209,44 @@ def test_the_frequency_correction_reaches_predict_and_not_derive(items, tiny_ber
     model.options["amounts"]["P"] = {"frequency": 1.5}
     assert model.derive("It is ___.", "wear").equals(derived)
     assert ml.mrr(model.predict(items).query("kind == 'P'")) < ml.mrr(plain.query("kind == 'P'"))
+
+
+def test_pooled_gives_its_variants_from_one_scoring_and_never_reads_attested(items, tiny_bert):
+    items = items[items.prefix != "un"][::2]
+    options = {"affixes": ["re", "pre", "able", "ness"], "epochs": 1, "rates": 1e-9}  # so it learns nothing
+    model = ml.train("pooled", items, model=tiny_bert, **options)
+    test = items[items.part == "test"]
+    variants = model.variants(test)
+    pd.testing.assert_frame_equal(variants["corrected"], model.predict(test))
+    pd.testing.assert_frame_equal(variants["uncorrected"], model.predict(test, corrected=False))
+    assert model.predict(test.assign(attested=True))["rank"].equals(variants["corrected"]["rank"])
+    model.causal = None
+    assert model.weighed(test, "S", ["spelt"])[0].isfinite().all()
+    assert model.options["amounts"]["P"]["spelt"] > 0
+
+
+def test_fitted_amounts_find_the_evidence_that_made_the_data():
+    torch.manual_seed(0)
+    plain, useful, noise = torch.randn(3, 3000, 6)
+    gold = torch.distributions.Categorical(logits=0.5 * plain + 2 * useful).sample()
+    amounts = fit_amounts(plain, {"useful": useful, "noise": noise}, gold, balanced=False)
+    assert amounts == pytest.approx({"model": 0.5, "useful": 2, "noise": 0}, abs=0.1)
+
+
+def test_a_pretrained_model_takes_the_frequency_correction(items):
+    """BERT prefers re- to pre- here, and dev has as many of each."""
+    model, train = (
+        ml.load(affixes=["re", "pre"]),
+        items.query("kind == 'P' and (prefix == 're' or base == 'wash')"),
+    )
+    dev = items[items.kind == "P"].assign(left="We ", base="build", right=" it.")
+    with pytest.raises(ValueError, match="train="):
+        model.calibrate(dev)
+    plain = model.predict(dev)
+    model.calibrate(dev, train=train)
+    variants = model.variants(dev)
+    pd.testing.assert_frame_equal(variants["uncorrected"], plain)
+    assert plain.probabilities[0][0] > 0.9 and variants["corrected"].probabilities[0][0] < 0.6
 
 
 def test_negatives_are_balanced_and_drawn_like_the_training_prefixes():

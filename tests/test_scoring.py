@@ -95,14 +95,14 @@ def test_causal_scores_are_corrected_for_boundaries(gpt2):
 
 @pytest.mark.parametrize("architecture", CAUSAL)
 def test_any_causal_model_scores_as_plain_transformers_does(tmp_path, architecture):
-    random_model(tmp_path, architecture, False, ["she", "the", "read"], **CAUSAL[architecture])
+    random_model(tmp_path, architecture, **CAUSAL[architecture])
     found = ml.load(tmp_path).score(STIMULI).logprob
     assert found.tolist() == pytest.approx(list(plain_causal(tmp_path)), abs=2e-3)
 
 
 @pytest.mark.parametrize("architecture", MASKED)
 def test_any_masked_model_scores_as_plain_transformers_does_and_trains(tmp_path, items, architecture):
-    random_model(tmp_path, architecture, False, ["read", "able", "ness"], **MASKED[architecture])
+    random_model(tmp_path, architecture, **MASKED[architecture])
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
     ids = torch.tensor([tokenizer("[CLS] a read [MASK] b [SEP]").input_ids])
     plain = transformers.AutoModelForMaskedLM.from_pretrained(tmp_path)(ids).logits[0, 3].detach()
@@ -170,6 +170,8 @@ def test_derive_finds_hyphenated_words_and_says_which_are_attested(gpt2):
     derived = gpt2.derive("The paint is ___, so children can use it.", "toxic", "P", top=49)
     assert derived.prefix[0] == "non" and derived.probability[0] > 0.9
     assert derived.set_index("word").attested[["nontoxic", "vicetoxic"]].tolist() == [True, False]
+    adverbs = gpt2.derive("She sang ___.", "admirable", "S", top=43).query("word == 'admirably'")
+    assert adverbs.suffix.tolist() == ["ly"] and adverbs.probability.item() > 0.9
 
 
 def test_predict_keeps_the_mask_probe_unless_asked_for_spelt_words():

@@ -17,6 +17,7 @@ os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 ONEDNN_BF16 = ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 MASKS = 1 << 23
+VOCABULARY = 20_000  # a layer with more rows is not worth a second copy in memory
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -67,6 +68,8 @@ class Linear(nn.Linear):
             return Product.apply(x.reshape(-1, x.shape[-1]), self.weight, bias, weight).unflatten(
                 0, x.shape[:-1]
             )
+        if self.out_features > VOCABULARY:
+            return product(x, weight.to(dtype), bias)
         state, self._rounded = (dtype, self.weight._version), None
         if not self._ready or self._ready[0] != state:
             self._ready = state, torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), 512)

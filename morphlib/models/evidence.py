@@ -1,20 +1,20 @@
 """Add further evidence to a model's scores, in amounts chosen on dev."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..analysis.metrics import reciprocal_ranks
 from ..data.items import require
 from .predictor import NEEDED, Predictor, bundles, rank
 
-AMOUNTS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
 SMOOTHING = 10.0  # types' worth of belief in what is expected without the evidence
 
 
@@ -65,8 +65,8 @@ class Corrected(Predictor):
         evidence = cache(partial(self.evidence, items=items, kind=kind, plain=plain))
         results = []
         for absent in left_out:
-            amounts = self.options["without"].get(absent, self.options["amounts"]).get(kind, {})
-            results.append(plain + sum(a * evidence(n) for n, a in amounts.items() if a and n != absent))
+            amounts = (self.options["amounts"] | self.options["without"].get(absent, {})).get(kind, {})
+            results.append(combined(plain, evidence, {n: a for n, a in amounts.items() if a and n != absent}))
         return results
 
     def type_counts(self, kind: str) -> Tensor:
@@ -107,7 +107,7 @@ class Corrected(Predictor):
     def calibrate(
         self, dev: pd.DataFrame, names: Sequence[str] = ("frequency",), *, train: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """Choose each kind's amounts for macro MRR on dev. Returns dev MRR with and without each.
+        """Fit each kind's amounts on dev. Returns its macro MRR with and without each evidence.
 
         train: the items whose word types are counted, for a model that was not trained.
         """
@@ -119,15 +119,14 @@ class Corrected(Predictor):
         for kind, items in require(dev, *NEEDED).groupby("kind"):
             plain, gold = self.model_scores(items, kind), self.gold(items, kind)
             terms = {n: self.evidence(n, items, kind, plain) for n in names if n != "bundle" or kind == "PS"}
-            self.options["amounts"][kind], score = best_amounts(plain, terms, gold)
-            rows += [(kind, "all", score), (kind, "model alone", best_amounts(plain, {}, gold)[1])]
+            tried = {"all": fit_amounts(plain, terms, gold, balanced=True), "model alone": {}}
+            self.options["amounts"][kind] = tried["all"]
             for name in terms:
                 others = {other: term for other, term in terms.items() if other != name}
-                amounts, score = best_amounts(plain, others, gold)
-                if name == "frequency":  # whoever leaves it out wants the best micro MRR
-                    amounts = best_amounts(plain, others, gold, "micro")[0]
-                self.options["without"].setdefault(name, {})[kind] = amounts
-                rows.append((kind, f"without {name}", score))
+                tried[f"without {name}"] = fit_amounts(plain, others, gold, balanced=name != "frequency")
+                self.options["without"].setdefault(name, {})[kind] = tried[f"without {name}"]
+            for name, amounts in tried.items():
+                rows.append((kind, name, macro_mrr(combined(plain, terms.__getitem__, amounts), gold)))
         table = pd.DataFrame(rows, columns=["kind", "evidence", "dev"])
         return table.assign(items=table.kind.map(dev.kind.value_counts()))
 
@@ -136,17 +135,33 @@ def endings(base: str) -> list[str]:
     return ["", *(base[-size:] for size in range(1, min(4, len(base)) + 1))]
 
 
-def best_amounts(
-    plain: Tensor, terms: dict[str, Tensor], gold: Tensor, average: str = "macro"
-) -> tuple[dict[str, float], float]:
-    """Improve one amount at a time, in two rounds."""
+def combined(plain: Tensor, evidence: Callable[[str], Tensor], amounts: dict[str, Any]) -> Tensor:
+    further = sum(amount * evidence(name) for name, amount in amounts.items() if name != "model")
+    return amounts.get("model", 1.0) * plain + further
 
-    def score(amounts: dict[str, float]) -> float:
-        ranks = rank(plain + sum(amount * terms[name] for name, amount in amounts.items()), gold)
-        scores = reciprocal_ranks(pd.Series(ranks.numpy()))
-        return (scores.groupby(gold.numpy()).mean() if average == "macro" else scores).mean()
 
-    amounts = dict.fromkeys(terms, 0.0)
-    for name in [*terms] * min(2, len(terms)):
-        amounts = max(({**amounts, name: amount} for amount in AMOUNTS), key=score)
-    return amounts, score(amounts)
+def fit_amounts(plain: Tensor, terms: dict[str, Tensor], gold: Tensor, balanced: bool) -> dict[str, float]:
+    """A conditional logit, drawn towards the model alone. If `balanced`, each affix counts the same."""
+    if not terms:
+        return {}
+    weights = 1 / gold.bincount()[gold] if balanced else torch.ones(len(gold))
+    plain = plain.log_softmax(1).clamp(min=-50)  # a shortlist leaves some out
+    found = torch.zeros(1 + len(terms), requires_grad=True)
+    optimiser = torch.optim.LBFGS([found], max_iter=30, line_search_fn="strong_wolfe")
+
+    def amounts() -> dict[str, Tensor]:
+        return {"model": found[0].exp(), **dict(zip(terms, found[1:], strict=True))}
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        losses = F.cross_entropy(combined(plain, terms.__getitem__, amounts()), gold, reduction="none")
+        total = losses @ weights / weights.sum() + found.square().sum() / len(gold)
+        total.backward()
+        return total.detach()
+
+    optimiser.step(loss)
+    return {name: amount.item() for name, amount in amounts().items()}
+
+
+def macro_mrr(scores: Tensor, gold: Tensor) -> float:
+    return reciprocal_ranks(pd.Series(rank(scores, gold).numpy())).groupby(gold.numpy()).mean().mean()

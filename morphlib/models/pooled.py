@@ -20,11 +20,12 @@ from ..engine.training import Recipe
 from ..hub import GPT2
 from .dagobert import DagoBERT, Example
 from .masked import MaskedModel
-from .spelt import CausalModel, best
+from .spelt import SHORTLIST, CausalModel, best
 
 EVIDENCE = ("frequency", "bundle", "spelling", "pretrained")
-SHORTLIST = 48  # candidates that are spelt out, which is fewer than all for bundles alone
-CONTEXT = 160  # characters before a spelt word
+SPELT_OUT = 50  # candidates, which in English is all but bundles
+CONTEXT = 80  # characters before a spelt word
+NEXT_WORDS = r"^((?:\s*(?:\w+|\S)){0,2})"
 ASKED_FOR_KIND = 0.1  # the share of examples that are also shown bare, to learn which kind fits
 
 
@@ -33,7 +34,13 @@ class Pooled(DagoBERT):
     recipe = Recipe(rates=[4e-5], epochs=3, batch_size=32, schedule="linear", bucket=True)
 
     def __init__(
-        self, *shared: Any, per_type: int = 2, neighbours: bool = False, causal: Any = "auto", **options: Any
+        self,
+        *shared: Any,
+        per_type: int = 2,
+        neighbours: bool = False,
+        causal: Any = "auto",
+        usual: Any = None,
+        **options: Any,
     ) -> None:
         """per_type: sentences of a derivative in an epoch. neighbours: read the sentences around.
 
@@ -45,7 +52,7 @@ class Pooled(DagoBERT):
         self.causal = Pretrained.find(causal) if isinstance(causal, str | Path) else causal
         if self.causal and self.causal.is_masked:
             raise ValueError(f"causal is a model such as {GPT2}, and {self.causal.name} is a masked one")
-        self.options |= {"per_type": per_type, "neighbours": neighbours}
+        self.options |= {"per_type": per_type, "neighbours": neighbours, "usual": usual or {}}
         self.options["causal"] = asdict(self.causal) if self.causal else None
         self.which_kind = Linear(self.encoder.config.hidden_size, len(KINDS), device=self.rows.device)
         nn.init.zeros_(self.which_kind.weight)
@@ -95,17 +102,37 @@ class Pooled(DagoBERT):
             chances = self.which_kind(self.encoder(self.bare(item)))[0].float().softmax(0).tolist()
         return {kind: chances[KINDS.index(kind)] for kind in self.kinds}
 
+    def untrained(self, model: Any, source: Pretrained) -> Any:
+        return model(source, self.hardware.for_scoring(), self.language, self.prefixes, self.suffixes)
+
     def evidence(self, name: str, items: pd.DataFrame, kind: str, plain: Tensor) -> Tensor:
-        """pretrained: the encoder's scores before training. spelt: the causal model's, for whole words."""
-        shared = self.hardware.for_scoring(), self.language, self.prefixes, self.suffixes
+        """Adds two kinds. Both are halved, to the scale of the others.
+
+        pretrained: the encoder's scores before training
+        spelt: how much likelier the causal model finds a word here than it finds that affix on dev
+        """
         if name == "pretrained":
-            return MaskedModel(self.source, *shared).scores(items, kind) / 2
+            return self.untrained(MaskedModel, self.source).scores(items, kind) / 2
         if name != "spelt":
             return super().evidence(name, items, kind, plain)
-        chosen = best(plain, SHORTLIST)
-        nearby = items.assign(left=items.left.str.replace(rf"(?s)^.*\s(.{{{CONTEXT},}})$", r"\1", regex=True))
-        scores = CausalModel(self.causal, *shared).among(nearby, kind, chosen, "word")
-        return torch.maximum(scores, scores.gather(1, chosen).amin(1, keepdim=True)) / 2
+        scores, usual = self.spelt(items, kind, plain).log_softmax(1), self.options["usual"]
+        if kind not in usual:  # so these items are dev
+            shares = scores.exp().sum(0) + 1
+            usual[kind] = (shares / shares.sum()).log().tolist()
+        return (scores - torch.tensor(usual[kind])) / 2
+
+    def spelt(self, items: pd.DataFrame, kind: str, plain: Tensor) -> Tensor:
+        """The causal model's scores for whole words, in a little of their context."""
+        causal = self.untrained(CausalModel, self.causal)
+        left = items.left.str.replace(rf"(?s)^.*\s(.{{{CONTEXT},}})$", r"\1", regex=True)
+        items = items.assign(left=left, right=items.right.str.extract(NEXT_WORDS)[0])
+        expected = plain + self.evidence("bundle" if kind == "PS" else "frequency", items, kind, plain)
+        chosen = best(expected, SPELT_OUT)
+        scores = causal.among(items, kind, chosen, "glance")
+        scores = torch.maximum(scores, scores.gather(1, chosen).amin(1, keepdim=True))
+        if kind == "S":  # a suffix sets the word class, which the next words give away
+            return causal.with_sequels(items, kind, scores, best(expected + scores / 2, SHORTLIST))
+        return scores
 
     @classmethod
     def rebuild(

@@ -114,11 +114,14 @@ class LanguageModel(Corrected):
         every = [self.affixes[kind]] * len(items)
         if self.source.is_masked or len(self.affixes[kind]) <= SHORTLIST:
             return self.spelt(items, every, "choice")
-        alone = self.spelt(items, every, "word")
-        chosen = best(alone, SHORTLIST)
+        alone = self.spelt(items, every, "glance")
+        return self.with_sequels(items, kind, alone, best(alone, SHORTLIST))
+
+    def with_sequels(self, items: pd.DataFrame, kind: str, alone: Tensor, chosen: Tensor) -> Tensor:
+        """Weigh what follows the chosen candidates. The others are given the average of that."""
         scores = self.among(items, kind, chosen)
-        worst_sequel = (scores - alone).gather(1, chosen).amin(1, keepdim=True)  # the others are given this
-        return torch.where(scores.isfinite(), scores, alone + worst_sequel)
+        average = (scores - alone).gather(1, chosen).mean(1, keepdim=True)
+        return torch.where(scores.isfinite(), scores, alone + average)
 
     def rivalry(self, items: pd.DataFrame) -> tuple[list[Affix], Tensor]:
         rivals = [affix for kind in self.kinds if kind != "PS" for affix in self.affixes[kind]]
@@ -146,7 +149,10 @@ class LanguageModel(Corrected):
             prefixes, suffixes = [p for p, _ in ranked if p][:few], [s for _, s in ranked if s][:few]
             bundled = weigh([*((p, s) for p in prefixes for s in suffixes), *attested("PS")], "choice")
             scores = bundled if kind else scores | bundled
-        return dict(zip(scores, torch.tensor([*scores.values()]).softmax(0).tolist(), strict=True))
+        # A word counts once, as made by its longest affix: probably is probable + ly, and not + y.
+        longest = {self.language.spell(base, *a): a for a in sorted(scores, key=lambda a: len("".join(a)))}
+        chances = torch.tensor([scores[affix] for affix in longest.values()]).softmax(0)
+        return dict(zip(longest.values(), chances.tolist(), strict=True))
 
 
 def own_spellings(language: Language, base: str, prefix: str, suffix: str) -> list[str]:

@@ -41,7 +41,7 @@ RECIPES = {
     ("paper", "frozen"): (PAPER, Design(768, 0.5, tuned=False)),
     ("paper", "finetuned"): (PAPER.but(batch_size=4), Design(768, 0.5, tuned=False)),
     ("tuned", "frozen"): (TUNED, Design(256, 0.3, tuned=True)),
-    ("tuned", "finetuned"): (TUNED.but(clip=5), Design(256, 0.3, tuned=True, unknown=0.05)),
+    ("tuned", "finetuned"): (TUNED.but(rates=1.5e-3, clip=5), Design(256, 0.35, tuned=True, unknown=0.05)),
 }
 
 
