@@ -12,8 +12,6 @@ from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from morphlib.hub import BERT, XLMR
-
 
 def batches(rows: Sequence[Any], size: int) -> Iterator[list[Any]]:
     shuffled = random.Random(0).sample(list(rows), len(rows))
@@ -23,9 +21,9 @@ def batches(rows: Sequence[Any], size: int) -> Iterator[list[Any]]:
 class StockLoop:
     """Random batches padded to their longest sentence, and logits for the whole vocabulary."""
 
-    def __init__(self, device: str) -> None:
-        self.device, self.tokenizer = device, transformers.AutoTokenizer.from_pretrained(BERT)
-        self.model = transformers.AutoModelForMaskedLM.from_pretrained(BERT).to(device)
+    def __init__(self, name: str, device: str) -> None:
+        self.device, self.tokenizer = device, transformers.AutoTokenizer.from_pretrained(name)
+        self.model = transformers.AutoModelForMaskedLM.from_pretrained(name, use_kernels=False).to(device)
 
     def logits(self, rows: list[Any]) -> Tensor:
         texts = [f"{row.left}[MASK] - {row.base}{row.right}" for row in rows]
@@ -56,12 +54,11 @@ def step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
     optimiser.zero_grad()
 
 
-def bare_encoder(device: str, bf16: bool, size: int) -> Callable[[list[list[str]]], None]:
+def bare_encoder(name: str, device: str, bf16: bool, size: int) -> Callable[[list[list[str]]], None]:
     """XLM-R alone on length-sorted batches."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(XLMR)
-    model = transformers.AutoModel.from_pretrained(XLMR, dtype=torch.bfloat16 if bf16 else torch.float32).to(
-        device
-    )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    dtype = torch.bfloat16 if bf16 else torch.float32
+    model = transformers.AutoModel.from_pretrained(name, dtype=dtype, use_kernels=False).to(device)
 
     @torch.no_grad()
     def encode(sentences: list[list[str]]) -> None:

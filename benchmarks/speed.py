@@ -1,17 +1,15 @@
 """Time morphlib beside its baselines, through the calls that users make.
 
 python benchmarks/speed.py CORPUS TREEBANK [--only scoring mining ...] [--scale 10]
+python benchmarks/speed.py    # with no network: random weights of the real sizes, and made-up sentences
 """
 
 import argparse
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,20 +18,17 @@ import pandas as pd
 import transformers
 
 import morphlib as ml
+from morphlib import check
+from morphlib.check import timed
 from morphlib.data.corpus import corpus_files, fields_of, read_records, text_field
-from morphlib.engine.hardware import Hardware
+from morphlib.engine.hardware import Hardware, has_bf16
+from morphlib.hub import BERT, XLMR
 from morphlib.models.alignment import align
 from morphlib.models.composition import COMPOSITIONS
 
 HARDWARE = Hardware.choose()
 ON_CPU = HARDWARE.device == "cpu"
-PRECISIONS = sorted({"fp32", HARDWARE.precision}, reverse=True) if ON_CPU else [HARDWARE.precision]
-
-
-def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work(*arguments, **options)
-    return time.perf_counter() - start, result
+PRECISIONS = ["fp32", "bf16"] if has_bf16(HARDWARE.device) else ["fp32"]
 
 
 def report(job: str, count: int, unit: str, ours: float, theirs: float, note: str = "") -> None:
@@ -41,8 +36,18 @@ def report(job: str, count: int, unit: str, ours: float, theirs: float, note: st
     print(f"{job:38} {theirs / ours:6.2f}×  {rates}  ({count:,} {unit}{note and '; '}{note})", flush=True)
 
 
+def load(**given: Any) -> Any:
+    return ml.load(options.bert, language=options.language, **given)
+
+
+def train_model(name: str, items: pd.DataFrame, **given: Any) -> Any:
+    return ml.train(name, items, model=options.bert, language=options.language, overlap=True, **given)
+
+
 @cache
 def prefixed() -> pd.DataFrame:
+    if not options.corpus:
+        return check.made_up_items(32).query("kind == 'P'")
     items = ml.mine(options.corpus).query("kind == 'P' and bin < 8")
     return ml.split(items[~(items.left + items.right).str.contains("[MASK]", regex=False)])
 
@@ -53,9 +58,9 @@ def some(count: int, part: str = "train") -> pd.DataFrame:
 
 
 def scoring() -> None:
-    stock = baselines.StockLoop(HARDWARE.device)
+    stock = baselines.StockLoop(options.bert, HARDWARE.device)
     stock.score(some(16), 16)
-    models = {precision: timed(ml.load, precision=precision) for precision in PRECISIONS}
+    models = {precision: timed(load, precision=precision) for precision in PRECISIONS}
     first = {precision: timed(model.predict, some(16))[0] for precision, (_, model) in models.items()}
     for items in some(32, "test"), some(256 * options.scale, "test"):
         theirs = timed(stock.score, items, 16 if ON_CPU else 128)[0]
@@ -65,31 +70,24 @@ def scoring() -> None:
             report(
                 f"predict, {precision}", len(items), "sentences", timed(model.predict, items)[0], theirs, note
             )
-    item = pd.DataFrame({"left": ["This old jacket is simply "], "base": "wear", "right": "."})
-    theirs = median(timed(stock.score, item, 1)[0] for _ in range(30))
-    for precision, (_, model) in models.items():
-        ours = median(
-            timed(model.derive, "This old jacket is simply ___.", "wear", "P")[0] for _ in range(30)
-        )
-        report(f"derive, {precision}", 1, "calls", ours, theirs)
 
 
 def precision() -> None:
     items = ml.sample(prefixed().query("part == 'test'"), 2000 * options.scale)
-    full, reduced = (ml.mrr(ml.load(precision=name).predict(items)) for name in ("fp32", "bf16"))
+    full, reduced = (ml.mrr(load(precision=name).predict(items)) for name in ("fp32", "bf16"))
     print(f"macro MRR on {len(items):,} items: fp32 {full:.4f}, bf16 {reduced:.4f}")
 
 
 def finetuning() -> None:
     for size in [16] if ON_CPU else [16, 128]:
         train, dev = some(12 * size * options.scale), some(4, "dev")
-        stock = baselines.StockLoop(HARDWARE.device)
+        stock = baselines.StockLoop(options.bert, HARDWARE.device)
         stock.train(train[: 2 * size], size)
         theirs = timed(stock.train, train, size)[0]
         del stock
         for precision in PRECISIONS:
             both = pd.concat([train, dev])
-            ours, model = timed(ml.train, "dagobert", both, epochs=2, batch_size=size, precision=precision)
+            ours, model = timed(train_model, "dagobert", both, epochs=2, batch_size=size, precision=precision)
             note = f"whole call of 2 epochs, with loading and dev, {2 * theirs / ours:.2f}×"
             report(
                 f"fine-tune, batch {size}, {precision}",
@@ -104,11 +102,11 @@ def finetuning() -> None:
 
 def frozen_grid() -> None:
     train, dev = some(192 * options.scale), some(64 * options.scale, "dev")
-    stock = baselines.StockLoop(HARDWARE.device)
+    stock = baselines.StockLoop(options.bert, HARDWARE.device)
     trial = timed(stock.train, train, 16, head_only=True)[0] + timed(stock.score, dev, 16)[0]
     for precision in PRECISIONS:
-        ours = timed(ml.train, "bert+", pd.concat([train, dev]), precision=precision)[0]
-        encoding = timed(ml.load(precision=precision).predict, some(256 * options.scale, "test"))[0]
+        ours = timed(train_model, "bert+", pd.concat([train, dev]), precision=precision)[0]
+        encoding = timed(load(precision=precision).predict, some(256 * options.scale, "test"))[0]
         note = (
             f"baseline timed for one trial; {32 * encoding / ours:.0f}× 32 passes of morphlib's own encoder"
         )
@@ -118,10 +116,10 @@ def frozen_grid() -> None:
 def lstm() -> None:
     train = some(2048 * options.scale)
     for precision in PRECISIONS:
-        model = ml.train("lstm", pd.concat([train, some(4, "dev")]), epochs=2, precision=precision)
+        model = train_model("lstm", pd.concat([train, some(4, "dev")]), epochs=2, precision=precision)
         theirs = timed(
             baselines.padded_lstm,
-            model.prepare(train, train, train),
+            model.prepare(train, train),
             model.table,
             len(model.labels),
             HARDWARE.device,
@@ -130,24 +128,29 @@ def lstm() -> None:
 
 
 def tagging() -> None:
-    treebank = ml.load_treebank(options.treebank)
-    train, test = (
-        treebank.train[: 384 * options.scale],
-        [s.words for s in treebank.test[: 256 * options.scale]],
-    )
+    if options.treebank:
+        treebank = ml.load_treebank(options.treebank)
+        train, test = treebank.train[: 384 * options.scale], treebank.test[: 256 * options.scale]
+    else:
+        train, test = (check.made_up_sentences(some(count * options.scale)) for count in (384, 256))
+    test = [sentence.words for sentence in test]
     for precision in PRECISIONS:
-        tagger = ml.train_tagger(train, treebank.dev[:2], epochs=2, precision=precision)
+        tagger = ml.train_tagger(train, train[:2], model=options.xlmr, epochs=2, precision=precision)
         aligned = align(tagger.source, [sentence.words for sentence in train])
         states = [(tagger.encoder(one.windows, all_layers=True), one.pieces) for one in aligned]
         theirs = timed(baselines.padded_tagger_head, states, len(tagger.tags), HARDWARE.device)[0]
         words = sum(len(sentence.words) for sentence in train)
         report(f"train a tagger's head, {precision}", words, "words", tagger.history.seconds[1], theirs)
 
-        encode = baselines.bare_encoder(HARDWARE.device, precision == "bf16", 16 if ON_CPU else 128)
+        encode = baselines.bare_encoder(
+            options.xlmr, HARDWARE.device, precision == "bf16", 16 if ON_CPU else 128
+        )
         encode(test[:16])
         theirs = timed(encode, test)[0]
         tokens = sum(sum(one.pieces) for one in align(tagger.source, test))
-        train_on = partial(ml.train_tagger, train[:8], train[:1], epochs=1, precision=precision)
+        train_on = partial(
+            ml.train_tagger, train[:8], train[:1], model=options.xlmr, epochs=1, precision=precision
+        )
         seconds = {name: timed(train_on(name).tag, test)[0] for name in COMPOSITIONS}
         slowest = max(seconds, key=seconds.__getitem__)
         report(f"tag, {precision}, slowest ({slowest})", tokens, "tokens", seconds[slowest], theirs)
@@ -193,17 +196,25 @@ def starting() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {
-        job.__name__: job
-        for job in (mining, scoring, finetuning, frozen_grid, lstm, tagging, precision, starting)
-    }
+    on_any_data = [scoring, finetuning, frozen_grid, lstm, tagging]
+    jobs = {job.__name__: job for job in (mining, *on_any_data, precision, starting)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
-    parser.add_argument("treebank")
-    parser.add_argument("--only", nargs="+", choices=jobs, default=list(jobs))
+    parser.add_argument("corpus", nargs="?")
+    parser.add_argument("treebank", nargs="?")
+    parser.add_argument("--only", nargs="+", choices=jobs)
     parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes; use 100 on a GPU")
-    options = parser.parse_args()
+    options = parser.parse_args(namespace=argparse.Namespace(bert=BERT, xlmr=XLMR, language=None))
     transformers.logging.set_verbosity_error()
     print(HARDWARE)
-    for name in options.only:
-        jobs[name]()
+    with TemporaryDirectory() as folder:
+        if not options.corpus:
+            jobs = {job.__name__: job for job in on_any_data}
+            options.language = check.made_up_language(Path(folder))
+            options.bert, options.xlmr = (
+                check.random_model(Path(folder, name), name, real_size=True)
+                for name in ("bert", "xlm-roberta")
+            )
+        if needing_data := set(options.only or ()) - set(jobs):
+            parser.error(f"{min(needing_data)} needs a corpus")
+        for name in options.only or jobs:
+            jobs[name]()
