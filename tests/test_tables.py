@@ -16,6 +16,7 @@ SAVED = {
     "titled.csv": f"Stimuli for study 2\nMade in May, 2020\n\nSentence,WORD ,Item\n{FIRST}\n,,\n{SECOND}",
     "padded.csv": f",,,\nStimuli,,,\nsentence,word,Item,\n{FIRST},\n{SECOND},\n",
     "joined.csv": f"\ufeffsentence,word,Item\r\n{FIRST}\r\n\ufeffsentence,word,Item\r\n{SECOND}\r\n",
+    "typed.csv": f"```csv\nsentence, word, Item\n{FIRST[:-7]}, null, 1\n{SECOND[:-7]}, home, 2\n```",
     "hint.csv": 'sep=;\nsentence;word;Item\nIt is ___, I think.;null;1\n"""Go ___,"" she said.";home;2',
     "bare.tsv": 'sentence\tword\tItem\nIt is ___, I think.\tnull\t1\n"Go ___," she said.\thome\t2\n',
     "quoted.txt": 'sentence\tword\tItem\nIt is ___, I think.\tnull\t1\n"""Go ___,"" she said."\thome\t2\n',

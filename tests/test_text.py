@@ -91,6 +91,7 @@ def test_a_quotation_stays_with_who_said_it(saved):
         ("R&amp;D&nothing&copy unwearable", "R&D&nothing&copy unwearable"),
         ("a `tick` 2 * 3 r/w #1 unwearable", "a `tick` 2 * 3 r/w #1 unwearable"),
         ("x <b and b> y unwearable", "x <b and b> y unwearable"),
+        ('<w NN1>old <w c5="AJ0">worn</w> [[Coat|coat]] un@@ wearable', "old worn coat unwearable"),
         ("_so_ *un*wearable", "so unwearable"),
         ("well @-@ worn and 1 @,@ 000 times unwearable", "well-worn and 1,000 times unwearable"),
     ],
@@ -129,9 +130,19 @@ def test_a_sentence_with_a_gap_is_counted_but_is_no_item(saved, tmp_path, gap):
     assert found["rewash"] == 1 and not {"p", "unk", "n't"} & set(found)
 
 
-def test_a_word_a_line_is_refused(saved):
-    with pytest.raises(ValueError, match="vertical format"):
-        ml.mine(saved("".join(f"{word}\tNN\t{word}\n" for word in COAT.split())))
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("{0}\tNN\t{0}", "vertical format"),
+        ("{0} NN B-NP O", "vertical format"),
+        ("(S (NP (NN {0})))", "parse trees"),
+        ("1\n00:00:01,000 --> 00:00:03,000\n{0}\n", "subtitles"),
+        ("*CHI:\t{0} it .", "CHAT"),
+    ],
+)
+def test_other_annotation_is_refused_by_name(saved, line, name):
+    with pytest.raises(ValueError, match=name):
+        ml.mine(saved("\n".join(map(line.format, COAT.split()))))
 
 
 def test_a_hyphen_fixes_the_cut_of_its_own_token_alone(saved):
@@ -150,6 +161,7 @@ TABLES = {
     "numbered.txt": "".join(f"{n}\t{text}\n" for n, text in enumerate(QUOTED)),
     "headless.csv": pd.DataFrame({"genre": "news", "text": QUOTED}).to_csv(header=False),
     "one column.csv": pd.Series(QUOTED).to_csv(header=False, index=False),
+    "list.json": json.dumps([{"text": text} for text in QUOTED], indent=1),
     "AA/wiki_00": "".join(json.dumps({"title": "T", "text": text}) + "\n" for text in QUOTED),
     "AB/wiki_01": "".join(f'<doc id="1" title="Rewash">\nT\n\n{text}\n</doc>\n' for text in QUOTED),
 }

@@ -144,7 +144,7 @@ class Productivity:
         """The types, hapaxes and P to expect in random samples of so many of an affix's tokens."""
         counts = self.words(affix, **group).to_numpy()
         if not (total := counts.sum()):
-            raise ValueError(f"this corpus has no word with {affix}")
+            raise ValueError(f"this corpus has no word with {affix}: choose another affix, or a longer text")
         n = np.unique(np.linspace(1, total, 60).astype(int)) if sizes is None else np.array(sizes)
         if n.min() < 1 or n.max() > total:
             raise ValueError(f"a sample of {affix} has from 1 to {total:,} tokens")

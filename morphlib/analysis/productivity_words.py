@@ -39,7 +39,9 @@ def read_corrections(sheet: PathLike | pd.DataFrame) -> dict[str, dict[str, bool
     rows = read_table(sheet, ["affix", "word", "counted"])[["affix", "word", "counted"]]
     found: dict[str, dict[str, bool]] = {}
     for affix, word, counted in rows.map(lambda cell: cell.strip().lower()).itertuples(index=False):
-        if word and not re.fullmatch(r"'?-?[^\W\d_]+-?", affix):
+        if not word:
+            continue
+        if not re.fullmatch(r"'?-?[^\W\d_]+-?", affix):
             raise ValueError(f"in the corrections, {word!r} has the affix {affix!r}; write it as ness or un-")
         if counted and counted not in TRUTH:
             raise ValueError(f"in the corrections, counted is yes or no, not {counted!r} (for {word!r})")

@@ -15,7 +15,7 @@ from .funnel import Funnel
 from .sentences import with_units_apart
 
 GAP = "[…]"  # stands for words that the corpus has left out
-INLINE = "a|b|i|u|s|em|strong|span|sub|sup|small|font|img|code"
+INLINE = "a|b|i|u|s|w|em|strong|span|sub|sup|small|font|img|code"
 BLOCKS = "br|p|div|li|ul|ol|h[1-6]?|hr|blockquote|table|tr|td|doc|text"
 
 
@@ -47,7 +47,10 @@ ANY_TEXT = [
     Step("markup", ["*"], r"(^|[\s(\"])\*{1,3}(\pL[^*\n]*[^*\s])\*{1,3}", r"\1\2"),
     Step("links", ["]("], r"!?\[([^\[\]]*)\]\((https?:|www\.)([^()]|\([^()]*\))*\)", r"\1"),
     Step("links", ["://", "www."], r"(https?://|www\.)\S*[^\s.,;:!?)]"),
-    # The marks of COCA and its kin, WikiText and the Penn Treebank
+    # The marks of the BNC and other XML, ICE, COCA and its kin, wikis, subword files and the Penn Treebank
+    Step("markup", ["<"], r"<[wc] [A-Z0-9-]+>|</\w+>|<\w+( [\w:]+=\"[^<>\"]*\")+ ?/?>|<(#|,+|ICE-[^<>]*)>"),
+    Step("markup", ["[["], r"\[\[(?:[^|\[\]]*\|)?([^\[\]]*)\]\]", r"\1"),
+    Step("markup", ["@@ "], r"(\pL)@@ ", r"\1"),
     Step("markup", ["@@", "##", "@!"], r"(^|\s)((@@|##)\d+|@!\S+)", "\n\n"),
     Step("markup", ["@ @", "<unk>", "<UNK>"], r"@( @){2,}|<unk>|<UNK>", GAP),
     Step("markup", ["@"], r" @([-,.])@ ", r"\1"),

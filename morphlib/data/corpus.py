@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import distribution
 from itertools import chain, islice
@@ -28,6 +29,14 @@ ABOUT = re.compile(
     r"(?i)(.*[-_. ])?(read_?me|meta_?data)\b|(licen[cs]e|copying|citation|changelog|manifest|requirements)\."
 )
 OUTPUTS = ("store", "tables", "figures", "report", "report.html", "analyses.csv", "words.csv")
+
+# Annotated formats, each known by a sign on at least a share of a file's first lines
+ANNOTATED = {
+    "bracketed parse trees": (re.compile(r"\([A-Z][A-Z$-]* [^() ]+\)\)"), 0.3),
+    "subtitles": (re.compile(r"^[\d:,.]+ --> [\d:,.]+"), 0.15),
+    "a CHAT transcript": (re.compile(r"^(\*[A-Z\d]{3}|%mor|@[A-Z]\w+):\t"), 0.5),
+    "a word a line (the vertical format)": (re.compile(r"^\S+((\t\S+)+|( [A-Z.,][A-Z\d$-]*){2,3})$"), 0.6),
+}
 
 
 class UnclearText(ValueError):
@@ -90,7 +99,7 @@ def read_records(path: Path, encoding: str, text_column: str | None = None) -> I
         if kind in ("", *PROSE):
             return read_prose(chain(head, pieces), kind == ".md")
     if kind in (".jsonl", ".ndjson", ".json"):
-        records: Iterator[Record] = (line for line in read_lines(path, encoding) if not line or line.strip())
+        records = read_json(path, encoding)
     elif kind == ".parquet":
         records = read_parquet(path)
     elif kind == ".conllu":
@@ -113,11 +122,10 @@ def disguised_format(path: Path, head: list[str], known: set[str]) -> str:
     rows = [line.replace('"', "").split("\t") for line in lines if "\t" in line]
     if any(names_in(row, known) for row in rows[:3]):
         return ".tsv"
-    if len(rows) < max(2, 0.6 * len(lines)):
-        return ""
-    if not any(" " in cell for row in rows for cell in row):
-        raise UnclearText(f"{path} has a word a line (the vertical format); give its running text")
-    return ".tsv"
+    for name, (sign, share) in ANNOTATED.items():
+        if sum(bool(sign.search(line)) for line in lines) > share * len(lines):
+            raise UnclearText(f"{path} holds {name}; give its running text")
+    return ".tsv" if len(rows) >= max(2, 0.6 * len(lines)) else ""
 
 
 def read_prose(pieces: Iterator[str], markdown: bool) -> Iterator[Record]:
@@ -153,6 +161,15 @@ def blocks_of(pieces: Iterator[str]) -> Iterator[str]:
             block = block[cut:]
     if block:
         yield block
+
+
+def read_json(path: Path, encoding: str) -> Iterator[Record]:
+    """An object a line, or one list of objects, which must fit in memory."""
+    if re.match(r"\s*\[\s*\{", "".join(islice(read_pieces(path, encoding, 100), 3))):
+        with suppress(orjson.JSONDecodeError):
+            listed = orjson.loads("".join(read_pieces(path, encoding, PIECE)))
+            return (orjson.dumps(record).decode() for record in listed)
+    return (line for line in read_lines(path, encoding) if not line or line.strip())
 
 
 def read_parquet(path: Path) -> Iterator[Record]:
@@ -193,7 +210,7 @@ def check_records(file: Path, records: list[Record], text_column: str | None) ->
     sample = [fields for fields in map(fields_of, records) if fields]
     if not sample:
         error = UnclearText if format_of(file) == ".json" else ValueError
-        raise error(f"none of the {len(records):,} records of {file} is readable; JSON has one object a line")
+        raise error(f"none of the {len(records):,} records of {file} is readable JSON")
     if not any(text_field(fields, text_column) in fields for fields in sample):
         raise UnclearText(
             f"which column of {file} holds the text? Set text_column to one of: {', '.join(sample[0])}"

@@ -206,7 +206,7 @@ def read_rows(
     if format_of(path) in (".xls", ".ods", ".numbers"):
         raise ValueError(f"cannot read {path}: save it as .xlsx or CSV")
     rows = read_workbook(path, known) if format_of(path) == ".xlsx" else read_delimited(path, encoding, known)
-    rows = (row for row in rows if any(map(str.strip, row)))
+    rows = (row for row in rows if any(map(str.strip, row)) and not re.fullmatch(r"```\w*", "".join(row)))
     if not (head := list(islice(rows, HEAD))):
         return
     top = find_header(head, known)
@@ -243,7 +243,9 @@ def find_header(head: list[list[str]], known: Collection[str]) -> int:
 
 
 def looks_like_data(row: list[str]) -> bool:
-    """Headings are neither numbers nor sentences."""
+    """Headings are neither numbers nor sentences. A lone phrase is safer counted than lost."""
+    if len(row) == 1 and " " in row[0].strip():
+        return True
     return any(re.fullmatch(r"[\d\W]*\d\W*|.*\w[.!]\W*|(\S+\s+){5}.*", cell.strip(), re.S) for cell in row)
 
 
@@ -267,7 +269,11 @@ def read_delimited(path: Path, encoding: str, known: Collection[str]) -> Iterato
         yield from islice(read_cells(path, encoding), bool(hint), None)
         return
     lines = read_whole_lines(path, encoding)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    spaced = any(  # as in "sentence, word"
+        row[1:] and names_in(row, known) and all(cell.startswith(" ") for cell in row[1:])
+        for row in csv.reader(head[:HEAD], delimiter=delimiter)
+    )
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     try:
         yield from islice(reader, bool(hint), None)
     except csv.Error as error:

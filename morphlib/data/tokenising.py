@@ -140,7 +140,7 @@ def hash_runs(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 def as_text(values: list[object]) -> pa.Array:
-    return pa.array([None if v is None or v == "" else str(v) for v in values], pa.string())
+    return pa.array([None if value is None else str(value).strip() or None for value in values], pa.string())
 
 
 def write_plainly(table: pa.Table, path: Path) -> None:

@@ -34,9 +34,9 @@ def read_votes(
     rows = voted & ~summary[column] & ~(summary.any(axis=1) & (labels[column] == ""))
     cells = cells[rows].set_index(labels[column][rows].str.lower().rename("base"))
     for (base, affix), cell in cells.stack().items():
-        if not re.fullmatch(r"(\d+([.,]0{1,2})?)?", cell):
+        if not re.fullmatch(r"(\d+([.,]0{1,2})?([Ee]\+00)?)?", cell):
             raise ValueError(f"{name}: {cell!r}, for {base or 'no base'} and {affix}, is not a count")
-    votes = cells.map(lambda cell: int(re.split("[.,]", cell)[0] or 0))
+    votes = cells.map(lambda cell: int(re.split("[.,Ee]", cell)[0] or 0))
     # So is a last row that is the sum of the others, whatever it is called.
     if len(votes) > 3 and votes.iloc[-1].equals(votes.iloc[:-1].sum()):
         warnings.warn(f"{name}: took the last row, {votes.index[-1]!r}, for the totals", stacklevel=2)
