@@ -33,13 +33,13 @@ MARKDOWN = [
     Step("code", ["    ", "\t"], r"(?m)^( {4}|\t).*"),
     Step("code", ["```"], r"(?s)```.*?(```|$)", "\n\n"),
     Step("code", ["`"], r"(^|[\s(])`[^`\n]*`", r"\1"),
-    Step("markup", ["\n", "- ", "* "], r"(?m)^ *([-*+•]|\d+[.)]) ", "\n"),
+    Step("markup", ["\n", "- ", "* "], r"(?m)^ *(?:[-*+•]|\d+[.)]) ", "\n"),
     Step("markup", ["#"], r"(?m)^ *#+ (.*)", "\n\\1\n"),
     Step("markup", ["*", "~~"], r"\*+|~~"),
     Step("links", ["]("], r"!?\[([^\[\]]*)\]\(([^()]|\([^()]*\))*\)", r"\1"),
     Step("links", ["u/", "r/"], r"(^|[\s(])/?[ur]/\w+", r"\1"),
 ]
-ANY_TEXT = [
+HTML_AND_LINKS = [
     Step("code", ["<"], r"(?is)<(script|style|pre)\b[^<>]*>.*?</(script|style|pre)>", "\n\n"),
     Step("markup", ["<"], rf"(?i)</?({BLOCKS})(\s[^<>]*=[^<>]*|\s*/?)>", "\n\n"),
     Step("markup", ["<"], rf"(?i)</?({INLINE})(\s[^<>]*=[^<>]*|\s*/?)>"),
@@ -47,16 +47,18 @@ ANY_TEXT = [
     Step("markup", ["*"], r"(^|[\s(\"])\*{1,3}(\pL[^*\n]*[^*\s])\*{1,3}", r"\1\2"),
     Step("links", ["]("], r"!?\[([^\[\]]*)\]\((https?:|www\.)([^()]|\([^()]*\))*\)", r"\1"),
     Step("links", ["://", "www."], r"(https?://|www\.)\S*[^\s.,;:!?)]"),
-    # The marks of the BNC and other XML, ICE, COCA and its kin, wikis, subword files and the Penn Treebank
+]
+# Those of the BNC and other XML, ICE, COCA and its kin, wikis, subword files and the Penn Treebank
+CORPUS_MARKS = [
     Step("markup", ["<"], r"<[wc] [A-Z0-9-]+>|</\w+>|<\w+( [\w:]+=\"[^<>\"]*\")+ ?/?>|<(#|,+|ICE-[^<>]*)>"),
     Step("markup", ["[["], r"\[\[(?:[^|\[\]]*\|)?([^\[\]]*)\]\]", r"\1"),
     Step("markup", ["@@ "], r"(\pL)@@ ", r"\1"),
     Step("markup", ["@@", "##", "@!"], r"(^|\s)((@@|##)\d+|@!\S+)", "\n\n"),
     Step("markup", ["@ @", "<unk>", "<UNK>"], r"@( @){2,}|<unk>|<UNK>", GAP),
-    Step("markup", ["@"], r" @([-,.])@ ", r"\1"),
+    Step("markup", [" @"], r" @([-,.])@ ", r"\1"),
     Step("markup", ["= "], r"(?m)^ *(?:= )+([^=\n]*)(?: =)+ *$", "\n\\1\n"),
-    Step("markup", ["-L"], r"-L[RSC]B-", "("),
-    Step("markup", ["-R"], r"-R[RSC]B-", ")"),
+    Step("markup", ["-LRB", "-LSB", "-LCB"], r"-L[RSC]B-", "("),
+    Step("markup", ["-RRB", "-RSB", "-RCB"], r"-R[RSC]B-", ")"),
 ]
 SPELT = {
     "’": "'",
@@ -83,11 +85,11 @@ def clean(
     """The posts without markup, links or a corpus's own marks, with blank lines between their units."""
     texts = list(map(plain_letters, texts))
     funnel.count("characters", sum(map(len, texts)))
-    places = [place for place, marked in enumerate(markdown) if marked]
-    for step in MARKDOWN:
-        replace(texts, places, step, funnel)
-    for step in ANY_TEXT:
-        replace(texts, range(len(texts)), step, funnel)
+    for steps, applies in (MARKDOWN, markdown), (HTML_AND_LINKS, None), (CORPUS_MARKS, None):
+        signs = "|".join(re.escape(sign) for step in steps for sign in step.signs)
+        places = [place for place in matching(texts, signs) if applies is None or applies[place]]
+        for step in steps:
+            replace(texts, places, step, funnel)
     rewrite(texts, rf"^\s*(\S+\s+){{0,2}}{TAGGED}\s+{TAGGED}(\s|$)", without_tags)
     rewrite(texts, r" [.,](\s|$)", detokenised)
     rewrite(texts, r"\S[^\S\n]*\n[^\S\n]*\S", with_units_apart)
@@ -110,10 +112,15 @@ def first_difference(old: str, new: str) -> int:
     return next((place for place, letter in enumerate(new) if letter != old[place]), len(new))
 
 
+def matching(texts: list[str], pattern: str) -> list[int]:
+    """The places of the texts that match a pattern, which is far quicker to test on all at once."""
+    return pc.indices_nonzero(
+        pc.match_substring_regex(pa.array(texts, pa.large_string()), pattern)
+    ).to_pylist()
+
+
 def rewrite(texts: list[str], sign: str, change: Callable[[str], str]) -> None:
-    """Change the texts that match a pattern, which is far quicker to test on all of them at once."""
-    matching = pc.match_substring_regex(pa.array(texts, pa.large_string()), sign)
-    for place in pc.indices_nonzero(matching).to_pylist():
+    for place in matching(texts, sign):
         texts[place] = change(texts[place])
 
 
