@@ -22,6 +22,7 @@ HOMES = {
     "models.composition": ["Composition"],
     "analysis.productivity": ["productivity", "Productivity"],
     "analysis.metrics": ["mrr", "accuracy"],
+    "studies.results": ["results"],
     "runs.notebook": ["start"],
 }
 __all__ = [name for names in HOMES.values() for name in names]

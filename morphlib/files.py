@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from glob import iglob
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -72,19 +72,24 @@ def lasting_fingerprint(path: Path) -> str:
     return read_json(note)["content"]
 
 
-@cache
-def code_version(*parts: str) -> str:
-    """A hash of the named sub-packages and modules, so that changed code recomputes its results."""
-    roots = [Path(__file__).parent / part for part in parts]
-    files = [f for root in roots for f in sorted([root, *root.glob("*")]) if f.is_file()]
-    return digest([file.read_text("utf-8") for file in files if file.suffix in (".py", ".toml")])
-
-
 def project_folder() -> Path:
     """The working folder, or the one above our notebooks/, so that JupyterLab and a shell share results."""
     here = Path.cwd()
     ours = (f for f in (here, *here.parents[:2]) if f.name == "notebooks" and (f / "lessons").is_dir())
     return next((folder.parent for folder in ours), here)
+
+
+def locate(name: str) -> str:
+    """The whole path or glob, seen from here, from where the user started or from the notebooks.
+
+    A name that is in none of them, such as a model's on the hub, stays as it is.
+    """
+    project = project_folder()
+    for root in Path.cwd(), Path(os.environ.get("PWD", project)), project, project / "notebooks":
+        pattern = os.path.expanduser(name)
+        if os.path.exists(root / pattern) or next(iglob(pattern, root_dir=root, recursive=True), None):
+            return os.path.normpath(root / pattern)
+    return name
 
 
 def as_path(given: Any) -> Path:

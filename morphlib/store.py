@@ -2,8 +2,6 @@
 
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
-from os.path import getmtime
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +24,6 @@ def obtain(out: PathLike, facts: Facts, compute: Callable[[Path, Path], None]) -
     """
     folder = folder_of(out, facts)
     if is_whole(folder):
-        with suppress(OSError):
-            (folder / "about.json").touch()
         return folder
     work = folder.with_suffix(".work")
     work.parent.mkdir(parents=True, exist_ok=True)
@@ -56,14 +52,3 @@ def is_whole(folder: Path, matters: Callable[[str], bool] = bool) -> bool:
         return all(fingerprint(folder / name) == content for name, content in files.items() if matters(name))
     except (OSError, ValueError, KeyError):
         return False
-
-
-def find(out: PathLike, study: str) -> dict[Path, Facts]:
-    """The folders and facts of one study's stored results, the one used last at the end."""
-    found = {}
-    for about in sorted(Path(out).resolve().glob(f"store/{study}-*/about.json"), key=getmtime):
-        try:
-            found[about.parent] = read_json(about)["facts"]
-        except (ValueError, KeyError):
-            continue  # damaged: its notebook computes it again
-    return found

@@ -71,3 +71,15 @@ def dump(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def small_run(items, tiny_bert, tiny_xlmr, tmp_path):
+    """The parameters of a run on small models, the items above and a small treebank."""
+    items.to_parquet(tmp_path / "items.parquet")
+    (tmp_path / "bank").mkdir()
+    sentence = "1\tevler\t_\t_\t_\tN;PL\t_\t_\t_\t_\n2\tgeldi\t_\t_\t_\tV\t_\t_\t_\t_\n\n"
+    (tmp_path / "bank" / "all.conllu").write_text(sentence * 20, "utf-8")
+    data = {"items": tmp_path / "items.parquet", "treebank": tmp_path / "bank"}
+    models = {"model": tiny_bert, "compare": tiny_bert, "tagger_model": tiny_xlmr, "causal_model": "none"}
+    return {"profile": "smoke", "out": tmp_path / "out", "epochs": 1, **data, **models}

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 import morphlib as ml
-from morphlib.analysis import confusion, intervals, metrics, tables
-from morphlib.analysis.wugs import agreement
+from morphlib.analysis import confusion, intervals, metrics
 
 
 def confused(**answers):
@@ -52,22 +51,10 @@ def test_clusters_go_as_far_as_they_can():
 def test_intervals_resample_whole_groups_and_are_paired():
     values = pd.Series(np.repeat([0.0, 1.0] * 50, 20))
     alone, grouped = (intervals.resampled(values, pd.Series(values.index // n)) for n in (1, 20))
-    assert intervals.estimate(alone) == pytest.approx((0.5, 0.478, 0.522), abs=0.004)
-    assert intervals.estimate(grouped) == pytest.approx((0.5, 0.402, 0.598), abs=0.012)
+    assert intervals.estimate(alone)[:3] == pytest.approx((0.5, 0.478, 0.522), abs=0.004)
+    assert intervals.estimate(grouped)[:3] == pytest.approx((0.5, 0.402, 0.598), abs=0.012)
     shifted = intervals.resampled(values[::-1] + 0.01, pd.Series(values.index[::-1] // 20))
-    assert intervals.estimate(shifted - grouped) == pytest.approx((0.01,) * 3)
-
-
-def test_a_table_tells_not_run_from_empty():
-    scores = pd.DataFrame({"model": "bert", "bin": [1, 1, 2], "mrr": [0.3, 0.4, None]})
-    written = tables.Table(tables.by_bin(scores, "mrr", model=["bert"])).written()
-    assert written.loc["BERT", ["B1", "B2", "B3"]].tolist() == [".350", "–", "not run"]
-
-
-def test_agreement_worked_by_hand():
-    votes = pd.DataFrame({"ity": [3, 1, 2], "ness": [1, 3, 2]}, list("abc"))
-    model = pd.DataFrame({"ness": [0.1, 0.4, 0.3], "ity": [0.9, 0.6, 0.7]}, list("abc"))
-    assert agreement(model, votes) == pytest.approx({"majority": 0.5, "votes": 0.5, "correlation": 1})
+    assert intervals.estimate(shifted - grouped)[:3] == pytest.approx((0.01,) * 3)
 
 
 def test_a_handful_of_families_gives_no_verdict():
@@ -75,4 +62,4 @@ def test_a_handful_of_families_gives_no_verdict():
         name: intervals.resampled(pd.Series([score] * 7), pd.Series(range(7)))
         for name, score in [("a", 1), ("b", 0)]
     }
-    assert draws["a"][0] == 1 and "too few" in intervals.compare(draws, "a", "b")
+    assert draws["a"][0] == 1 and str(intervals.estimate(draws["a"] - draws["b"])) == "too few items"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from morphlib.runs.parameters import Parameters
+from morphlib.studies.parameters import Parameters
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,8 +19,10 @@ from morphlib.runs.sweep import Sweep
 
 NAMES = ["01_data", "02_cuts", "03_models", "04_errors", "05_pairs", "06_tags", "07_report", "08_wugs"]
 STORE = """
-from morphlib import store
-store.obtain(out, {"study": "toy"}, lambda folder, work: (folder / "value").write_text("1"))
+import morphlib as ml
+from morphlib.studies.corpus import Counts
+run = ml.start(globals())
+run.obtain(Counts(run.data))
 """
 HOLD = """
 import os, pathlib, time
@@ -95,18 +98,19 @@ def has_ended(process):
 
 
 def test_one_seed_of_every_bin_comes_first_and_the_report_last():
-    jobs = sweep("7", "03", "04", "08", bins="1-2", seeds="5,3").jobs
+    jobs = sweep("7", "03", "08", bins="1-2", seeds="5,3", models="bert").jobs
     assert [job.copy.stem for job in jobs] == [
-        *["03_models-B1-P-SPLIT-seed5", "03_models-B2-P-SPLIT-seed5", "04_errors", "08_wugs"],
+        *["03_models-B1-P-SPLIT-seed5", "03_models-B2-P-SPLIT-seed5", "08_wugs"],
         *["03_models-B1-P-SPLIT-seed3", "03_models-B2-P-SPLIT-seed3", "07_report"],
     ]
-    assert [job for job in jobs if jobs[2].waits_for(job)] == jobs[:2]
+    models, errors, *others = sweep("03", "04", seeds="5,3").jobs
+    assert errors.waits_for(models) and not any(map(errors.waits_for, others))
     assert [job for job in jobs if jobs[-1].waits_for(job)] == jobs[:-1]
 
 
 def test_the_paper_profile_runs_seven_bins_unless_told():
     numbers = [job.number for job in sweep(profile="paper").jobs]
-    assert [numbers.count(name[:2]) for name in NAMES] == [1, 7, 42, 1, 14, 2, 1, 1]
+    assert [numbers.count(name[:2]) for name in NAMES] == [1, 7, 44, 14, 14, 2, 1, 1]
     assert len(sweep("02", profile="paper", bins="3").jobs) == 1
 
 
@@ -114,26 +118,33 @@ def test_each_treebank_keeps_its_typology():
     jobs = sweep("06", treebank="tr,fi", typology="agglutinative,fusional").jobs
     assert [job.copy.stem for job in jobs] == ["06_tags-tr-frozen-seed0", "06_tags-fi-frozen-seed0"]
     assert [job.given["typology"] for job in jobs] == [["agglutinative"], ["fusional"]]
-    with pytest.raises(ValueError, match="same name"):
-        sweep("06", treebank="tr,./tr")
+    shutil.copytree("tr", "new/tr")
+    assert len({job.copy for job in sweep("06", treebank="tr,./tr,new/tr").jobs}) == 2
 
 
-@pytest.mark.parametrize(
-    ("number", "file", "given"),
-    [
-        ("01", "corpus.txt", {"items": "items.csv"}),
-        ("03", "corpus.txt", {}),
-        ("03", "items.csv", {"items": "items.csv"}),
-        ("03", "model/config.json", {}),
-        ("06", "tr/a.conllu", {"treebank": "tr"}),
-        ("08", "votes.csv", {"votes": "votes.csv"}),
-    ],
-)
-def test_changed_content_is_another_run(number, file, given):
-    before = sweep(number, **given).jobs[0].key
-    assert sweep(number, **given).jobs[0].key == before
+@pytest.mark.parametrize(("number", "file"), [("01", "corpus.txt"), ("08", "votes.csv")])
+def test_changed_content_of_what_a_notebook_reads_is_another_run(number, file):
+    before = sweep(number, votes="votes.csv").jobs[0].key
+    assert sweep(number, votes="votes.csv").jobs[0].key == before
     Path(file).write_text("changed")
-    assert sweep(number, **given).jobs[0].key != before
+    assert sweep(number, votes="votes.csv").jobs[0].key != before
+
+
+def test_pooled_is_a_run_of_its_own():
+    jobs = sweep("03", bins="1-2", models="pooled,bert").jobs
+    assert [(job.copy.stem, job.given["models"], job.effective["bin"]) for job in jobs] == [
+        ("03_models-pooled-SPLIT-seed0", ["pooled"], [1, 2]),
+        ("03_models-B1-P-SPLIT-seed0", ["bert"], [1]),
+        ("03_models-B2-P-SPLIT-seed0", ["bert"], [2]),
+    ]
+    assert [job.copy.stem for job in sweep("03", models="pooled,bert").jobs] == ["03_models"]
+
+
+def test_an_unusable_card_stops_a_sweep_unless_the_cpu_is_asked_for(monkeypatch):
+    monkeypatch.setattr("morphlib.engine.hardware.unusable_card", lambda: "the driver is too old")
+    with pytest.raises(ValueError, match=r"too old.*device=cpu"):
+        sweep("06", device="auto").complete()
+    assert not Path("out").exists() and sweep("06", device="cpu").complete() == 0
 
 
 def test_a_run_is_done_only_while_nothing_has_changed(monkeypatch):
@@ -147,15 +158,20 @@ def test_a_run_is_done_only_while_nothing_has_changed(monkeypatch):
     assert sweep("03").complete() == 0
     assert Path("out/03_models.ipynb").stat().st_mtime_ns == written
 
-    [value] = Path("out/store").glob("toy-*/value")
-    value.write_text("damaged")
-    assert done("03") == [False]
-    value.write_text("1")
+    for file in (
+        Path("corpus.txt"),
+        *Path("out").glob("store/counts-*/bins.parquet"),
+        *Path("out").glob("records/*"),
+    ):
+        content = file.read_bytes()
+        file.write_text("changed")
+        assert done("03") == [False]
+        file.write_bytes(content)
     write("03_models", STORE + "# edited")
     assert done("03") == [False]
     write("03_models", STORE)
     assert done("03") == [True]
-    monkeypatch.setattr("morphlib.runs.sweep.code_version", lambda *parts: "new")
+    monkeypatch.setattr("morphlib.runs.sweep.package_version", lambda: "new")
     assert done("03") == [False]
 
 
@@ -236,5 +252,5 @@ def test_dask_mines_survives_a_killed_worker_and_drops_an_abandoned_run():
         assert process.returncode == 0
     assert {file.parent.name.split("-")[0] for file in Path("out/store").glob("*/about.json")} == {
         "mining",
-        "toy",
+        "counts",
     }

@@ -1,6 +1,7 @@
 """Intervals by resampling whole groups: word families, sentences or affixes."""
 
-from collections.abc import Mapping
+import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import networkx as nx
@@ -8,48 +9,69 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from .metrics import gold_labels, reciprocal_ranks
-from .tables import NAMES
-
 RESAMPLES = 1000
 FEWEST_GROUPS = 20  # with fewer there is no interval
 FEWEST_AFFIXES = 10  # for a claim about errors
 
 
 class Estimate(NamedTuple):
+    """A value with its 95% interval or, from a permutation test, with its two-sided `p`."""
+
     value: float
-    low: float
-    high: float
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+
+    @property
+    def side(self) -> int:
+        """1 if it is clearly above zero, -1 if it is clearly below, and otherwise 0."""
+        is_clear = self.low > 0 or self.high < 0 or self.p < 0.05
+        return int(np.sign(self.value)) if is_clear else 0
+
+    def __str__(self) -> str:
+        if not math.isnan(self.p):
+            return f"{self.value:+.3f} (p = {self.p:.3f})"
+        if math.isnan(self.low):
+            return "too few items"
+        return f"{self.value:+.3f} (95% interval {self.low:+.3f} to {self.high:+.3f})"
+
+
+TOO_FEW = Estimate(math.nan)
+
+
+def estimate(draws: np.ndarray) -> Estimate:
+    """The observed value and its 95% interval; `draws` may be a mean or a difference of resamplings."""
+    low, high = np.quantile(draws[1:], [0.025, 0.975])
+    return Estimate(float(draws[0]), float(low), float(high))
+
+
+@lru_cache(maxsize=4)
+def weights_of(groups: tuple[str, ...]) -> np.ndarray:
+    """For each group a 1, and then exponential weights that depend on its name alone."""
+    keys = pd.util.hash_array(np.array(groups, object))
+    draws = pd.util.hash_array((keys[:, None] + np.arange(RESAMPLES, dtype=np.uint64)).ravel())
+    return np.c_[np.ones(len(keys)), -np.log((draws.reshape(len(keys), -1) + 0.5) / 2.0**64)]
 
 
 def resampled(values: pd.Series, groups: pd.Series, classes: pd.Series | None = None) -> np.ndarray:
     """The mean, or the mean of the classes' means: first as observed, then in each resample.
 
     Groups get random weights (the Bayesian bootstrap), so a rare class is never lost from a macro
-    average. A weight depends on the group's name alone, so any two results are paired.
+    average. A group has the same weights in every result, so any two results are paired.
     """
     group, names = pd.factorize(groups, sort=True)
     member = np.zeros(len(values), int) if classes is None else pd.factorize(classes)[0]
-    sums, sizes = (
-        csr_array((data, (member, group))) for data in (values.to_numpy(float), np.ones(len(values)))
-    )
-    keys = pd.util.hash_array(np.asarray(names).astype(str).astype(object))
-    draws = pd.util.hash_array((keys[:, None] + np.arange(RESAMPLES, dtype=np.uint64)).ravel())
-    weights = np.c_[np.ones(len(keys)), -np.log((draws.reshape(len(keys), -1) + 0.5) / 2.0**64)]
+    sums = csr_array((values.to_numpy(float), (member, group)))
+    sizes = csr_array((np.ones(len(values)), (member, group)))
+    weights = weights_of(tuple(map(str, names.tolist())))
     means, n = (sums @ weights) / (sizes @ weights), (sizes > 0).sum(axis=1)[:, None]
     # Weights understate the variance of a mean of n groups by (n - 1) / (n + 1). A class of one group
     # would not vary at all, so it takes that group's weight among the classes.
     means = means[:, :1] + (means - means[:, :1]) * np.sqrt((n + 1) / (n - 1).clip(1))
     draws = np.average(means, axis=0, weights=np.where(n == 1, (sizes > 0) @ weights, 1))
-    return draws if len(names) >= FEWEST_GROUPS else np.r_[draws[0], draws[1:] * np.nan]
-
-
-def resampled_scores(predictions: pd.DataFrame) -> np.ndarray:
-    """Macro MRR, or the accuracy of a table with `correct`, over its families or its sentences."""
-    groups = predictions.family if "family" in predictions else predictions.sentence
-    if "rank" in predictions:
-        return resampled(reciprocal_ranks(predictions["rank"]), groups, gold_labels(predictions))
-    return resampled(predictions.correct, groups)
+    if len(names) < FEWEST_GROUPS:
+        draws[1:] = np.nan
+    return draws
 
 
 def correlation(values: pd.Series, hapaxes: pd.Series) -> np.ndarray:
@@ -61,31 +83,14 @@ def correlation(values: pd.Series, hapaxes: pd.Series) -> np.ndarray:
     return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1)).clip(1e-9)
 
 
-def above_chance(joined: nx.Graph, sets: list[str]) -> np.ndarray:
+def above_chance(joined: nx.Graph, sets: list[str]) -> Estimate:
     """The share of the pairs within `sets` that are joined, less that share with the affixes shuffled."""
     names, members = sorted(joined), [set(words.split()) for words in sets]
     related = np.array([[a < b and any({a, b} <= one for one in members) for b in names] for a in names])
     if len(names) < FEWEST_AFFIXES or not related.any():
-        return np.full(RESAMPLES + 1, np.nan)
+        return TOO_FEW
     edges, (rows, columns) = nx.to_numpy_array(joined, names), related.nonzero()
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(names)), (RESAMPLES, 1)), axis=1)
-    chance = edges[orders[:, rows], orders[:, columns]].mean(axis=1)
-    return edges[related].mean() - np.r_[chance.mean(), chance]
-
-
-def estimate(draws: np.ndarray) -> Estimate:
-    """The observed value and its 95% interval; `draws` may be a mean or a difference of resamplings."""
-    low, high = np.quantile(draws[1:], [0.025, 0.975])
-    return Estimate(float(draws[0]), float(low), float(high))
-
-
-def compare(draws: Mapping[str, np.ndarray], one: str, other: str) -> str:
-    """A sentence on the paired difference between two resamplings."""
-    value, low, high = estimate(draws[one] - draws[other])
-    relation = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
-    if np.isnan(low):
-        return (
-            f"there are too few test items to compare {NAMES.get(one, one)} with {NAMES.get(other, other)}."
-        )
-    gap = f"{value:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
-    return f"{NAMES.get(one, one)} is {relation} {NAMES.get(other, other)}: {gap}."
+    observed, chance = edges[related].mean(), edges[orders[:, rows], orders[:, columns]].mean(axis=1)
+    as_extreme = min((chance >= observed).sum(), (chance <= observed).sum())
+    return Estimate(observed - chance.mean(), p=min(1, 2 * (as_extreme + 1) / (RESAMPLES + 1)))

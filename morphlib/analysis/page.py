@@ -1,65 +1,104 @@
-"""One HTML page that needs no other file, no script and no network. What is put on it stays text."""
+"""The report as one HTML page that needs no script and no network, with its tables and figures as files."""
 
-import re
 from base64 import b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from html import escape
+from pathlib import Path
+from urllib.parse import quote
 
-from .tables import EMPTY, NOT_RUN, Table
+import pandas as pd
+from matplotlib.figure import Figure
 
-STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin-top: 2.5rem; border-bottom: 2px solid #0173b2 }
-p, caption, figcaption { max-width: 58rem }
-figure, section { margin: 1.2rem 0; overflow-x: auto }
-img { max-width: 100%; max-height: 32rem }
-summary { cursor: pointer; color: #015a8c; margin: .4rem 0 }
-table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; min-width: 36rem }
-caption, figcaption { font-size: 14px; padding-bottom: .4rem }
-thead, tbody { border-top: 1px solid #333; border-bottom: 1px solid #333 }
-th, td { padding: .15rem .5rem; text-align: left; vertical-align: top }
-tbody th { font-weight: 500; white-space: nowrap }
-tbody tr:has(th + th), #verdicts tr, #departures tr { border-top: 1px solid #ddd }
-.absent { color: #767676 }
-.absent[colspan] { text-align: center; background: #f6f6f6 }
-#verdicts td + td { min-width: 5.5rem }
-.figures { white-space: nowrap }
-.published ~ td, .published { background: #f6f0e2; font-style: italic }
-#verdicts td:nth-of-type(2):not(:empty) { background: #cfe5f5 }
-#verdicts td:nth-of-type(3):not(:empty) { background: #f8cfb0 }
-#verdicts td:nth-of-type(4):not(:empty) { background: #ececec }
-#verdicts td:nth-of-type(5) { color: #767676 }
-"""
+from ..files import atomically, read_json, write_json
+from . import plots
+from .tables import Table
 
 
 def text(words: str, tag: str = "p") -> str:
-    return f'<{tag} class="tex2jax_ignore mathjax_ignore">{escape(words)}</{tag}>'
+    return f"<{tag}>{escape(words)}</{tag}>"
 
 
-def table(name: str, shown: Table) -> str:
-    cells = re.sub(r">\s+<", "><", shown._repr_html_()).replace(
-        "<th>published<", '<th class="published">published<'
-    )
-    cells = re.sub(  # one cell for a row of them
-        f"(<td>{NOT_RUN}</td>){{2,}}",
-        lambda run: f'<td class="absent" colspan="{run[0].count(NOT_RUN)}">{NOT_RUN}</td>',
-        cells,
-    )
-    cells = re.sub(f"<td>(?=({NOT_RUN}|{EMPTY})<)", '<td class="absent">', cells)
-    cells = re.sub(r"<td>(?=[-\d.,\[\] ±]+<)", '<td class="figures">', cells)
-    return f'<section id="{escape(name)}">{cells}</section>'
+class Page:
+    """What is put on it stays text. `departures` are numbered under the tables whose topic they touch."""
 
+    def __init__(self, out: Path, departures: pd.DataFrame) -> None:
+        self.out, self.departures = out, departures
+        self.blocks: list[str] = []
+        self.sections: list[str] = []
+        self.names: list[str] = []
+        self.topic = ""
+        self.waiting: tuple[str, str] | None = None
 
-def figure(png: bytes, caption: str) -> str:
-    image = f'<img alt="{escape(caption)}" src="data:image/png;base64,{b64encode(png).decode()}">'
-    return f"<figure>{text(caption, 'figcaption')}{image}</figure>"
+    def section(self, title: str, words: str, topic: str = "") -> None:
+        """Begin a section, which appears only if something is put in it."""
+        self.topic, self.waiting = topic, (title, words)
 
+    def add(self, block: str) -> None:
+        if self.waiting:
+            (title, words), self.waiting = self.waiting, None
+            self.blocks.append(f'<h2 id="section{len(self.sections)}">{escape(title)}</h2>{text(words)}')
+            self.sections.append(title)
+        self.blocks.append(block)
 
-def fold(summary: str, block: str) -> str:
-    return f"<details>{text(summary, 'summary')}{block}</details>"
+    def say(self, words: str) -> None:
+        self.add(text(words))
 
+    def marked(self, caption: str) -> str:
+        touched = (
+            self.departures.index[self.departures.Touches.str.contains(self.topic)] if self.topic else []
+        )
+        return f"{caption}. Departures {', '.join(touched)}." if len(touched) else f"{caption}."
 
-def document(title: str, blocks: list[str]) -> str:
-    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-    head += f"<title>{escape(title)}</title><style>{STYLE}</style>"
-    body = "\n".join([text(title, "h1"), *blocks])
-    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
+    def links(self, name: str, *extensions: str) -> str:
+        self.names.append(name)
+        links = (f'<a href="report/{quote(name)}.{extension}">{extension}</a>' for extension in extensions)
+        return f'<p class="files">{escape(name)}: {" · ".join(links)}</p>'
+
+    def table(self, name: str, table: Table | pd.DataFrame, caption: str, fold: bool = False) -> None:
+        """An empty table is left out, and one that holds only published values is folded."""
+        table = table if isinstance(table, Table) else Table(table)
+        if (table.frame if table.numbers is None else table.numbers).empty:
+            return
+        if set(table.frame.index.get_level_values(-1)) == {"published"}:
+            table, fold = replace(table, caption=f"{caption}, as published."), True
+        else:
+            table = replace(table, caption=self.marked(caption))
+        table.save(self.out / "report" / name)
+        cells = table._repr_html_().replace("<th>published<", '<th class="published">published<')
+        block = f'<section id="{escape(name)}">{cells}{self.links(name, "csv", "tex")}</section>'
+        self.add(f"<details>{text(table.caption, 'summary')}{block}</details>" if fold else block)
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        png = b64encode(plots.save(figure, self.out / "report" / name)).decode()
+        image = f'<img alt="{escape(caption)}" src="data:image/png;base64,{png}">'
+        words = text(self.marked(caption), "figcaption")
+        self.add(f"<figure>{words}{image}{self.links(name, 'pdf', 'png')}</figure>")
+
+    def write(self, title: str, findings: Sequence[str]) -> Path:
+        """Write the page, and remove the files of an earlier report that this one has not replaced."""
+        folder = self.out / "report"
+        with suppress(OSError, ValueError):
+            stale = {*read_json(folder / "contents.json")["names"]} - {*self.names}
+            for file in folder.iterdir():
+                if file.stem in stale and file.suffix in (".csv", ".tex", ".pdf", ".png"):
+                    file.unlink()
+        write_json(folder / "contents.json", {"names": self.names})
+        style = Path(__file__).with_name("page.css").read_text("utf-8")
+        contents = (
+            f'<li><a href="#section{i}">{escape(name)}</a></li>' for i, name in enumerate(self.sections)
+        )
+        lines = [
+            '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width">',
+            f"{text(title, 'title')}<style>{style}</style>",
+            f"</head><body>{text(title, 'h1')}",
+            f"<ul>{''.join(text(line.removeprefix('- '), 'li') for line in findings)}</ul>",
+            f"<nav><ol>{''.join(contents)}</ol></nav>",
+            *self.blocks,
+            "</body></html>",
+        ]
+        with atomically(self.out / "report.html") as draft:
+            draft.write_text("\n".join(lines), "utf-8")
+        return self.out / "report.html"

@@ -10,13 +10,15 @@ TABLES = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf
 
 
 def table(name: str) -> pd.DataFrame:
-    """A published table. Its cells are text, so that they keep the digits that were printed.
+    """A published table, without the means of its rows.
 
-    >>> table("table04").at[("SPLIT", "dagobert"), "B1"]
-    '.375'
+    >>> float(table("table04").at[("SPLIT", "dagobert"), "B1"])
+    0.375
     """
-    rows = pd.read_csv(StringIO(TABLES[name]["rows"]), sep=";", dtype=str)
-    return rows.set_index(list(rows)[: TABLES[name]["keys"]])
+    rows = pd.read_csv(StringIO(TABLES[name]["rows"]), sep=";", thousands=",")
+    return rows.set_index(list(rows)[: TABLES[name]["keys"]]).drop(
+        columns=["μ ± σ", "average"], errors="ignore"
+    )
 
 
 def departures() -> pd.DataFrame:

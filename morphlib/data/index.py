@@ -10,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..files import PathLike, code_version
+from ..files import PathLike
+from ..versions import code_version
 from . import queries
 from .chunks import Chunk
 from .funnel import Funnel
@@ -30,7 +31,7 @@ class Indexer(Reader):
         self.keep = list(dict.fromkeys(filter(None, [*self.by, self.document])))
         super().__post_init__()
         groups = [self.by, self.document]
-        self.facts |= {"study": "index", "groups": groups, "code": code_version("words", "data")}
+        self.facts |= {"study": "index", "groups": groups, "code": code_version(Indexer)}
 
     def run(self, out: PathLike, workers: int | None = None) -> "Index":
         return Index(self.obtain(out, workers, None, self._index))

@@ -11,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..files import PathLike, code_version, digest
+from ..files import PathLike, digest
 from ..options import keywords, refuse_unknown
+from ..versions import code_version
 from ..words import choose_affixes
 from . import queries
 from .chunks import cut_items
@@ -47,7 +48,7 @@ class Miner(Reader):
         self.facts |= {
             "study": "mining",
             "selection": [digest(overrides), prefixes, suffixes, *flags],
-            "code": code_version("words", "data"),
+            "code": code_version(Miner),
         }
 
     def run(self, out: PathLike, workers: int | None = None, executor: Executor | None = None) -> Mined:

@@ -19,6 +19,9 @@ def parser() -> Parser:
     command = top.add_subparsers(dest="command", required=True).add_parser
     command("lab", help="open JupyterLab on the notebooks, passing on any arguments", add_help=False)
     command("prepare", help="download and compute what the lessons need")
+    add = command("check", help="prove that this machine's device trains and scores correctly").add_argument
+    add("--device", default="auto", help="auto (the default), cpu, cuda, cuda:1 or mps")
+    add("--precision", default="auto", help="auto (the default), fp32, mixed or bf16")
     add = command("run", help="run notebooks over bins and seeds, skipping what is done").add_argument
     add("notebooks", nargs="*", help="their numbers, such as 03 04; by default all")
     add("--profile", help="quick (the default), paper, reference or smoke")
@@ -51,6 +54,8 @@ def main(arguments: list[str] | None = None) -> int:
             import_module("morphlib.runs.workspace").open_lab(extra)
         elif extra:
             raise ValueError(f"unrecognised arguments: {' '.join(extra)}")
+        elif options.command == "check":
+            return import_module("morphlib.check").check(options.device, options.precision)
         elif options.command == "prepare":
             import_module("morphlib.teaching.prepare").prepare()
         else:

@@ -11,54 +11,51 @@ from typing import Any
 
 from ..files import read_json, write_json
 from .execution import execute
+from .run import LOG
 
-DATA, MODELS, CONFUSION, TAGGING, REPORT, WUGS = "01", "03", "04", "06", "07", "08"
+REPORT = "07"
 
 
 @dataclass
 class Job:
-    """One run of a notebook. The record beside its executed copy says what made that copy."""
+    """One run of a notebook. The note beside its executed copy says what made that copy."""
 
     notebook: Path
     copy: Path
     given: dict[str, Any]
     effective: dict[str, Any]
-    key: str  # a hash of the parameters, the data, the notebook and the code
+    key: str  # a hash of the parameters, the notebook, the code, and the files that no study reads
+    after: str = ""  # the number of a notebook whose runs come first
 
     @property
     def number(self) -> str:
         return self.notebook.name[:2]
 
-    def record(self) -> dict[str, Any]:
-        """What an earlier attempt at this very run wrote."""
+    def note(self) -> dict[str, Any]:
+        """What an earlier attempt at this very run wrote. If it finished, that has its `records`."""
         with suppress(OSError, ValueError):
-            if (record := read_json(self.copy.with_suffix(".json"))).get("key") == self.key:
-                return record
+            if (note := read_json(self.copy.with_suffix(".json"))).get("key") == self.key:
+                return note
         return {}
 
-    def results(self) -> list[Path]:
-        return [self.copy.parent / "store" / name for name in self.record().get("results", [])]
-
     def waits_for(self, other: "Job") -> bool:
-        if self.number == CONFUSION:
-            return other.number == MODELS and other.effective["seed"] == self.effective["seed"]
-        return self.number == REPORT != other.number
+        if self.number == REPORT:
+            return other.number != REPORT
+        return other.number == self.after and other.effective["seed"] == self.effective["seed"]
 
     def perform(self, cwd: Path, share: dict[str, str]) -> str:
         """Execute the notebook on a worker. Returns its error, or ""."""
         # Sums of floats depend on the number of threads, so a resumed run keeps its own.
-        earlier = {} if "results" in self.record() else self.record()
+        earlier = {} if "records" in self.note() else self.note()
         threads = earlier.get("threads") or (os.environ | share).get("OMP_NUM_THREADS")
-        share = share | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads} if threads else share
-        path = self.copy.with_suffix(".json")
-        write_json(path, record := {"key": self.key, "threads": threads, "parameters": self.effective})
-        start = path.stat().st_mtime  # by the file system's clock, which a cluster shares
-        if not (error := execute(self.notebook, self.copy, self.given, cwd, share)):
-            # The store touches each result that it hands out. Those of a run beside this one do no harm.
-            abouts = self.copy.parent.glob("store/[!.]*/about.json")
-            write_json(
-                path, record | {"results": [a.parent.name for a in abouts if a.stat().st_mtime >= start]}
-            )
+        if threads:
+            share = share | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
+        path, log = self.copy.with_suffix(".json"), self.copy.with_suffix(".log")
+        write_json(path, note := {"key": self.key, "threads": threads, "parameters": self.effective})
+        log.write_text("")
+        if not (error := execute(self.notebook, self.copy, self.given, cwd, share | {LOG: str(log)})):
+            write_json(path, note | {"records": dict(map(str.split, log.read_text("utf-8").splitlines()))})
+        log.unlink()
         return error
 
 

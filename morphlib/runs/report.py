@@ -1,161 +1,125 @@
-"""Gather all that is stored for one corpus and profile, and write it out as files and as one page."""
+"""The report: its findings, the verdicts, each experiment's own part, and what made the results."""
 
 from collections import defaultdict
-from contextlib import suppress
-from io import BytesIO
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from IPython.display import HTML, Image, display
-from matplotlib.figure import Figure
 
-from ..analysis import comparisons, page, plots, published
-from ..analysis.tables import BINS, Table, search_statistics
-from ..files import atomically, digest, read_json, write_json
-from . import results, studies
-from .facts import source_of
-from .parameters import Parameters
-from .run import SIZES, VYLOMOVA, Result, Run
+from ..analysis import published, verdicts
+from ..analysis.intervals import FEWEST_GROUPS
+from ..analysis.page import Page
+from ..files import digest
+from ..studies import experiments
+from ..studies.parameters import Parameters
+from ..studies.results import Results
 
-SCORED = ("segmentation", "generation", "wellformedness", "tagging", "comparison")
-# A table is touched by the departures of its own topic and of those that it builds on.
-TOPICS = {"generation": "data", "wellformedness": "data", "confusion": "data|generation"}
-
-
-def scores(run: Run) -> pd.DataFrame:
-    return comparisons.scores_of((study, *one) for study in SCORED for one in results.predictions(run, study))
-
-
-def errors(run: Run) -> dict[tuple[str, str], dict[str, Result]]:
-    """For each kind and setting, BERT's and DagoBERT's results in the lowest bin that has most of them."""
-    cells: dict[tuple[str, ...], dict[str, Result]] = defaultdict(dict)
-    for result in studies.stored(run, "generation"):
-        if result.labels["model"] in ("bert", "dagobert") and result.labels["bin"] != VYLOMOVA:
-            cell = tuple(str(result.labels[key]) for key in ("kind", "setting", "bin", "seed"))
-            cells[cell][result.labels["model"]] = result
-    usable = {
-        cell: sum(1 + (n == "dagobert") for n, r in own.items() if r.has("predictions"))
-        for cell, own in cells.items()
-    }
-    best_last = sorted(sorted(cells, reverse=True), key=usable.__getitem__)
-    return {(cell[0], cell[1]): cells[cell] for cell in best_last}
-
-
-def searches(run: Run, study: str, name: str) -> pd.DataFrame:
-    """Each seed's searches beside the published table of that name."""
-    theirs, history, ours = published.table(name), results.tables(run, study, "history"), {}
-    for seed, trials in history.groupby("seed") if len(history) else []:
-        trials = trials.assign(bin=trials.bin.map(lambda number: BINS.get(number, number)))
-        ours[f"ours, seed {seed}"] = search_statistics(trials, list(theirs.index.names))
-    return comparisons.beside(ours, theirs)
-
-
-def departures(run: Run) -> pd.DataFrame:
-    """Those that hold with this run's parameters."""
-    p, paper = run.parameters, Parameters.read({"profile": "paper"})
-    effort = {*SIZES, "pair_size", "sentences", "grids", "rates", "epochs", "batch_size"}
-    holds = ["always", f"recipe is {p.recipe}", "screen is on" * p.screen]
-    holds += ["grids or sizes differ"] * (p.model_dump(include=effort) != paper.model_dump(include=effort))
-    return comparisons.pick(published.departures(), When=holds).drop(columns="When")
+EFFORT = (
+    "train_size",
+    "dev_size",
+    "test_size",
+    "pair_size",
+    "sentences",
+    "grids",
+    "rates",
+    "epochs",
+    "batch_size",
+)
+TERMS = {
+    "MRR": "Mean reciprocal rank: 1/R if the right affix comes at rank R, and 0 past rank 10. Macro MRR "
+    "counts each affix alike, and micro MRR each item; a sample that is even over affixes has no micro MRR.",
+    "P, S, PS": "Prefixes, suffixes, and bundles of both.",
+    "B1 to B7": "Frequency bins: B1 holds the words seen once (hapaxes), and B7 those seen 64 to 127 times.",
+    "SHARED, SPLIT": "On SPLIT every test base is new to the model; on SHARED it need not be.",
+    "attested, new": "Whether wordfreq lists the word. A pretrained model has probably met an attested one.",
+    "HYP, INIT, TOK, PROJ": "After the prefix's mask comes a hyphen and the base, the base alone, the base "
+    "in word-internal tokens, or a projection of its vector.",
+    "BERT, BERT+, DagoBERT": "The model as pretrained, with its last layer trained, and with all of it "
+    "trained.",
+    "corrected": "The advantage of common affixes is taken away, by an amount chosen on dev.",
+    "pooled": "One model for all bins and kinds, corrected, which also weighs a causal model's scores of "
+    "spelt words.",
+    "frozen, finetuned": "Whether the encoder stays as it is, or learns too.",
+    "95%": f"A bootstrap over word families or sentences, which needs {FEWEST_GROUPS} of them. "
+    "It covers the choice of test items and not the luck of training. A dash means too few items.",
+}
+RULES = (
+    "The claims are from DagoBERT (Hofmann, Pierrehumbert and Schütze, 2020) and from Ek and Bernardy's "
+    "slides on subword composition (2020). A claim is supported if every quantity in its rule is clearly on "
+    "its side (by a 95% interval, or a permutation test at .05), and contradicted if one is clearly on the "
+    "other. Bins that clearly disagree count one by one. Nothing is widened for the number of tests. Scores "
+    "depend on the corpus, so compare orderings and trends with the published rows, and read the departures "
+    "that a caption names."
+)
 
 
-def provenance(run: Run) -> pd.DataFrame:
-    """What made the stored results, and from which data."""
-    p, facts = run.parameters, defaultdict(set)
-    facts["profile"], facts["corpus fingerprint"] = {p.profile}, {run.data_fingerprint}
-    for study in (*SCORED, "pooled", "wug"):
-        for result in studies.stored(run, study):
-            about, labels = read_json(result.folder / "about.json")["facts"], result.labels
-            model = source_of(run, study, labels)
-            own = {name: value for name, value in result.made.items() if name != "seconds"}
-            own |= {"code fingerprint": about["code"], f"revision of {Path(model).name}": about["source"]}
-            own |= {f"seeds of {study}": labels["seed"]} if "seed" in labels else {}
-            if study == "tagging":
-                own[f"fingerprint of {labels['treebank']}"] = digest(about["given"])
-            if labels.get("bin") == VYLOMOVA:
-                own["fingerprint of Vylomova's data"] = digest(about["data"])
-            for name, value in own.items():
-                facts[name].add(str(value))
-    return pd.Series({name: "; ".join(sorted(values)) for name, values in facts.items()}).to_frame("value")
+def gather(name: str, found: Results) -> Iterator[Any]:
+    """What a function of this name gives in each experiment that has one."""
+    for experiment in experiments():
+        if hasattr(experiment, name):
+            yield from getattr(experiment, name)(found)
 
 
-class Report:
-    """Shows each block in the notebook, saves it in OUT/report/, and keeps it for the page."""
+def findings(found: Results, judged: pd.DataFrame) -> list[str]:
+    tested = judged.verdict[judged.verdict != verdicts.NOT_RUN]
+    if not found.shown:
+        return ["No current result is recorded in this folder. Run the other notebooks first."]
+    counts = ", ".join(f"{name} {count}" for name, count in tested.value_counts().items())
+    opening = f"Of the {len(judged)} cases of the papers' claims, {len(tested)} were run"
+    return [f"{opening}: {counts}." if counts else f"{opening}.", *gather("headlines", found)]
 
-    def __init__(self, run: Run) -> None:
-        self.run, self.folder, self.departures = run, run.out / "report", departures(run)
-        self.blocks: dict[str, str] = {}  # by name, so that a cell run twice replaces its own
 
-    def section(self, title: str, words: str) -> None:
-        self.blocks[title] = page.text(title, "h2") + page.text(words)
-        display(HTML(self.blocks[title]))
+def departures(found: Results) -> pd.DataFrame:
+    """Those that hold for any result shown."""
+    paper, holds = Parameters.read({"profile": "paper"}).model_dump(mode="json"), {"always"}
+    for p in (record.parameters for record in found.records):
+        holds |= {f"{name} is {value}".lower() for name, value in p.items()}
+        if any(p[name] != paper[name] for name in EFFORT):
+            holds.add("grids or sizes differ")
+    table = published.departures()
+    return table[table.When.isin(holds)].drop(columns="When")
 
-    def marked(self, caption: str, topic: str, items: int | None) -> str:
-        touched = self.departures.Touches.str.contains(f"{topic}|{TOPICS.get(topic, topic)}") & bool(topic)
-        numbers = self.departures.index[touched].astype(int).to_series()
-        runs = numbers.groupby((numbers.diff() != 1).cumsum()).agg(["min", "max"]).to_numpy()
-        listed = ", ".join(f"{low}–{high}" if high > low else f"{low}" for low, high in runs)
-        marks = f" Departures {listed}." if listed else ""
-        return f"{caption} ({self.made_from(topic, items)}).{marks}"
 
-    def made_from(self, topic: str, items: int | None) -> str:
-        run = f"profile {self.run.parameters.profile}" if topic == "tagging" else str(self.run)
-        return f"{run}; {items:,} items" if items else run
+def provenance(found: Results) -> pd.DataFrame:
+    """What made the results shown, and from which data."""
+    facts = defaultdict(set)
+    for result in found.shown:
+        for name, value in result.made.items():
+            if value and name not in ("seconds", "names"):
+                facts[name].add(value)
+    for record in found.records:
+        study = record.labels["study"]
+        facts["profile"].add(record.parameters["profile"])
+        facts[f"code of {study}"].add(digest(record.code[0]))
+        facts[f"seeds of {study}"].add(record.labels.get("seed", 0))
+        for source in record.sources:
+            if source.content:
+                facts[f"{source.kind} {source}"].add(source.content)
+    values = {name: "; ".join(sorted(map(str, values))) for name, values in facts.items()}
+    return pd.Series(values, dtype=str).rename_axis("what").to_frame("value")
 
-    def table(
-        self,
-        name: str,
-        frame: pd.DataFrame,
-        caption: str,
-        topic: str = "",
-        items: int | None = None,
-        fold: bool = False,
-    ) -> None:
-        """An empty table is left out, and one that holds only published values is folded."""
-        if frame.empty:
-            return
-        if "source" in frame.index.names and set(frame.index.get_level_values("source")) == {"published"}:
-            caption, topic, fold = f"{caption}: not run, published values only", "", True
-        table = Table(frame, self.marked(caption, topic, items))
-        table.save(self.folder / name)
-        self.blocks[name] = page.fold(caption, page.table(name, table)) if fold else page.table(name, table)
-        display(HTML(self.blocks[name]))
 
-    def scores(self, name: str, rows: pd.DataFrame, caption: str, topic: str) -> None:
-        """Our scores beside the published table of that name."""
-        table = comparisons.score_table(rows, published.table(name))
-        self.table(name, table, caption, topic, results.tested(rows))
-
-    def tests(
-        self,
-        name: str,
-        rows: pd.DataFrame,
-        pairs: list[tuple[str, str]],
-        of: str,
-        topic: str,
-        fold: bool = False,
-    ) -> None:
-        """The paired difference between each two models."""
-        table = comparisons.paired_tests(rows, pairs)
-        self.table(name, table, f"Paired tests of {of}", topic, results.tested(rows), fold)
-
-    def figure(self, name: str, figure: Figure, caption: str, topic: str, items: int) -> None:
-        png = plots.save(figure, self.folder / name, self.made_from(topic, items))
-        caption, small = self.marked(caption, topic, items), BytesIO()  # keeps the notebook light
-        self.blocks[name] = page.figure(png, caption)
-        figure.savefig(small, format="png", dpi=60, bbox_inches="tight")
-        display(HTML(page.text(caption)), Image(small.getvalue()))
-
-    def write(self) -> Path:
-        """Write the page, and remove the files of an earlier report that this one has not replaced."""
-        with suppress(OSError, ValueError):
-            stale = {*read_json(self.folder / "contents.json")["names"]} - {*self.blocks}
-            for file in self.folder.iterdir():
-                if file.stem in stale and file.suffix in (".csv", ".tex", ".pdf", ".png"):
-                    file.unlink()
-        write_json(self.folder / "contents.json", {"names": list(self.blocks)})
-        with atomically(self.run.out / "report.html") as draft:
-            draft.write_text(
-                page.document(f"Replication report: {self.run}", [*self.blocks.values()]), "utf-8"
-            )
-        return self.run.out / "report.html"
+def write(found: Results) -> Path:
+    """Write report.html, and its tables and figures into report/."""
+    cases = list(gather("claims", found))
+    page, judged = Page(found.out, departures(found)), verdicts.judge(cases)
+    page.section("Verdicts", RULES)
+    page.table("verdicts", verdicts.overview(judged), "The cases under each verdict")
+    if untested := sorted(
+        {*judged.index.unique("claim")} - {*verdicts.overview(judged).frame.index.unique("claim")}
+    ):
+        page.say(f"Not run: {'; '.join(untested)}.")
+    page.say("The parameters bin, kind, setting, models, regime, composition and treebank run further cases.")
+    page.table("evidence", verdicts.evidence(cases), "The evidence for each verdict", fold=True)
+    page.table("terms", pd.Series(TERMS).rename_axis("term").to_frame("meaning"), "Terms")
+    for experiment in experiments():
+        if hasattr(experiment, "report"):
+            experiment.report(page, found)
+    page.section(
+        "Departures and provenance", "How the methods differ from the papers', and what made the results."
+    )
+    page.table("departures", page.departures, "Departures from the papers' data and methods", fold=True)
+    page.table("provenance", provenance(found), "Versions, hardware, seeds and fingerprints", fold=True)
+    page.table("left-out", found.left_out(), "Stored results that are left out, and why")
+    return page.write(f"Replication report: {found.corpus or 'morphlib'}", findings(found, judged))

@@ -14,8 +14,9 @@ import morphlib as ml
 from .. import store
 from ..data.mined import Mined
 from ..data.mining import Miner
-from ..files import code_version, project_folder
+from ..files import project_folder
 from ..hub import BERT, XLMR, model_file
+from ..versions import code_version
 from ..words import english
 from .pieces import TOKENIZERS, tokens
 
@@ -48,7 +49,7 @@ class Classroom:
         def fill(folder: Path, work: Path) -> None:
             predict(folder / "model").to_parquet(folder / "predictions.parquet", index=False)
 
-        code = code_version("words", "data", "engine", "models", "teaching/prepare.py")
+        code = code_version(prepare)
         facts = {"study": "lesson", "name": name, "sizes": self.sizes, "code": code}
         return Result(store.obtain(self.out, facts, fill))
 

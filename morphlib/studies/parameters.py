@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
+from numbers import Number
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,7 +20,7 @@ from pydantic import (
     ValidationError,
 )
 
-from ..files import project_folder
+from ..files import locate, project_folder
 from ..hub import BERT, GPT2, XLMR
 from ..options import refuse_unknown
 from ..words import choose_affixes, load_language
@@ -28,27 +29,32 @@ PROFILES: dict[str, dict[str, Any]] = tomllib.loads(
     Path(__file__).with_name("profiles.toml").read_text("utf-8")
 )
 PLURALS = {
-    f"{name}s": name for name in ("bin", "kind", "setting", "seed", "treebank", "composition", "regime")
+    f"{name}s": name
+    for name in ("bin", "kind", "setting", "seed", "treebank", "composition", "regime", "frame")
 }
 
 
-def listed(tidy: Callable[[str], Any] = str, separator: str = r"[,\s]+") -> BeforeValidator:
+def read_list(value: Any, tidy: Callable[[str], Any] = str, separator: str = r"[,\s]+") -> list[Any]:
     """Reads 3, "3,4", "[3, 4]" and [3, 4] alike, and drops repeats."""
-
-    def read(value: Any) -> list[Any]:
-        if isinstance(value, str) and not (separator == "," and os.path.exists(value)):
-            value = [
-                part.strip("'\" ")
-                for part in re.split(separator, re.sub(r"^\[(.*)\]$", r"\1", value.strip()))
-            ]
-        parts = value if isinstance(value, list | tuple | range) else [value]
-        tidied = [tidy(str(part)) for part in parts if part != ""]
-        return list(dict.fromkeys(x for one in tidied for x in (one if isinstance(one, range) else [one])))
-
-    return BeforeValidator(read)
+    if isinstance(value, str) and not (separator == "," and os.path.exists(locate(value))):
+        inside = re.sub(r"^\[(.*)\]$", r"\1", value.strip())
+        value = [part.strip("'\" ") for part in re.split(separator, inside)]
+    parts = value if isinstance(value, list | tuple | range) else [value]
+    tidied = [tidy(read_text(part)) for part in parts if read_text(part)]
+    return list(dict.fromkeys(x for one in tidied for x in (one if isinstance(one, range) else [one])))
 
 
-def numbers(text: str) -> Any:
+def listed(tidy: Callable[[str], Any] = str, separator: str = r"[,\s]+") -> BeforeValidator:
+    return BeforeValidator(lambda value: read_list(value, tidy, separator))
+
+
+def read_text(value: Any) -> str:
+    if not isinstance(value, str | Number | os.PathLike):
+        raise ValueError("give text or a number; if this is a variable of your own, delete it with del")
+    return str(value)
+
+
+def read_numbers(text: str) -> Any:
     """B3 and 03 are 3, and 1-7 is a range."""
     found = re.fullmatch(r"b?(\d{1,9})(?:-b?(\d{1,3}))?", text.lower())
     return (found and range(int(found[1]), int(found[2] or found[1]) + 1)) or text.lower()
@@ -62,14 +68,30 @@ def read_grids(value: Any) -> Any:
     return yaml.safe_load(value) if isinstance(value, str) else value
 
 
+def read_frames(value: Any) -> Any:
+    """A sentence may hold commas, so several are written as a list: '["It is ___.", "How ___!"]'."""
+    if isinstance(value, str):
+        return yaml.safe_load(value) if re.fullmatch(r"""\[\s*["'].*["']\s*\]""", value, re.S) else [value]
+    return value
+
+
+def read_wugs(value: Any) -> Any:
+    """A table's file, which has a dot or a slash in its name, or else words."""
+    is_file = isinstance(value, os.PathLike) or (isinstance(value, str) and re.search(r"[./\\]", value))
+    return locate(str(value)) if is_file else read_list(value)
+
+
 Some = Field(min_length=1)
-Paths = Annotated[list[str], listed(separator=",")]
+Paths = Annotated[list[str], listed(locate, ",")]
 Words = Annotated[list[str], listed()]
 Kinds = Annotated[list[Literal["P", "S", "PS"]], listed(str.upper)]
 Rates = Annotated[list[PositiveFloat], listed(), Some]
 Size = Annotated[PositiveInt | None, BeforeValidator(lambda size: None if size in ("all", 0, "0") else size)]
-File = Annotated[str, BeforeValidator(str)]
-Model = Literal["pooled", "dagobert", "bert+", "bert", "lstm", "random"]
+Text = Annotated[str, BeforeValidator(read_text)]
+File = Annotated[str, BeforeValidator(lambda name: locate(read_text(name)))]
+Names = Annotated[list[str], listed(separator=",")]
+Model = Literal["pooled", "dagobert_all", "dagobert", "bert+", "bert", "lstm", "random"]
+USUAL_MODELS: list[Model] = ["pooled", "dagobert", "bert+", "bert", "lstm", "random"]
 Compositions = Literal[
     "first", "sum", "mean", "rnn", "last", "max", "attention", "first+relu", "sum+relu", "mean+relu"
 ]
@@ -88,43 +110,42 @@ class Parameters(BaseModel):
 
     profile: str
     out: File
-    seed: Annotated[list[NonNegativeInt], listed(numbers), Some] = [0]
+    seed: Annotated[list[NonNegativeInt], listed(read_numbers), Some] = [0]
     device: Annotated[str, BeforeValidator(str.lower)] = "auto"
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    precision: Literal["auto", "fp32", "mixed", "bf16"] = "auto"
     workers: PositiveInt | None = None
     save: bool = True
     # Mining
     corpus: Paths = []
-    text_column: File | None = None
+    text_column: Text | None = None
     encoding: str = "utf-8"
-    keep: Paths = []
+    keep: Names = []
     affixes: Words = []
     bots: Words = []
     language: File | None = None
     screen: bool = True
     outermost: bool = False
     in_vocabulary: bool = False
+    full_lexicon: bool = False
+    numbers: bool = True
+    markdown: bool | None = None
     overrides: File | None = None
     items: Paths = []
     # Generating derivatives
     model: File = BERT
-    bin: Annotated[list[Literal[1, 2, 3, 4, 5, 6, 7, "all"]], listed(numbers), Some] = [1]
+    bin: Annotated[list[Literal[1, 2, 3, 4, 5, 6, 7, "all"]], listed(read_numbers), Some] = [1]
     kind: Annotated[Kinds, Some] = ["P", "S", "PS"]
     also_pretrained: Kinds = []
     setting: Annotated[list[Literal["SHARED", "SPLIT"]], listed(str.upper), Some] = ["SPLIT"]
-    models: Annotated[list[Model], listed(plain), Some] = [
-        "pooled",
-        "dagobert",
-        "bert+",
-        "bert",
-        "lstm",
-        "random",
-    ]
+    models: Annotated[list[Model], listed(plain), Some] = USUAL_MODELS
+    overlap: bool = False
+    sampling: Literal["affixes", "derivatives", "whole"] = "affixes"
     train_size: Size = None
     dev_size: Size = None
     test_size: Size = None
     pooled_size: Size = None
     pair_size: Size = None
+    causal_model: File = "auto"
     glove: File | None = None
     vylomova: Paths = []
     # Training; `rates`, `epochs` and `batch_size` override every grid
@@ -153,10 +174,18 @@ class Parameters(BaseModel):
     # Wug tests
     compare: Paths = [BERT, GPT2]
     rivals: Annotated[Words, Field(min_length=2)] = ["ity", "ness"]
-    frame: str = "They were surprised by its ___."
-    wugs: Words = []
+    frame: Annotated[list[str], BeforeValidator(read_frames), Some] = ["They were surprised by its ___."]
+    wugs: Annotated[list[str] | str, BeforeValidator(read_wugs)] = []
+    group: Text = "ending"
     votes: File | None = None
     compare_size: Size = None
+    # Productivity
+    compared: Annotated[Words, Some] = ["-ness", "-ity", "-ish", "-esque"]
+    by: Names = ["source"]
+    corrections: File | None = None
+    opaque: bool = False
+    size: Size = None
+    document: Text | None = None
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> "Parameters":
@@ -172,7 +201,8 @@ class Parameters(BaseModel):
             read = cls(**defaults | chosen)
         except ValidationError as error:
             first = error.errors()[0]
-            raise ValueError(f"{first['loc'][0]} cannot be {first['input']!r}: {first['msg']}") from None
+            value = " ".join(repr(first["input"]).split())[:60]
+            raise ValueError(f"{first['loc'][0]} cannot be {value}: {first['msg']}") from None
         read.grids = cls(**defaults).grids | read.grids
         if (read.affixes or read.language) and "kind" not in chosen:
             possible = read.possible_kinds()
@@ -185,7 +215,13 @@ class Parameters(BaseModel):
     def possible_kinds(self) -> list[Any]:
         """The kinds that can be made of the affixes."""
         prefixes, suffixes = choose_affixes(load_language(self.language), self.affixes)
-        return ["P"] * bool(prefixes) + ["S"] * bool(suffixes) + ["PS"] * bool(prefixes and suffixes)
+        possible = {"P": prefixes, "S": suffixes, "PS": prefixes and suffixes}
+        return [kind for kind, affixes in possible.items() if affixes]
+
+    def files(self) -> list[str]:
+        """The single files that are named."""
+        named = [self.glove, self.votes, self.predictions, self.overrides, self.corrections, self.wugs]
+        return [path for path in named if path and isinstance(path, str)]
 
     def grid(self, name: Any) -> dict[str, Any]:
         """How this run departs from a model's own recipe."""
