@@ -95,7 +95,7 @@ def test_every_table_fits_an_a4_page(awkward, tmp_path):
 
 
 def test_text_stays_text_in_latex(awkward):
-    latex = (awkward / "t.tex").read_text("utf-8")
+    latex = (awkward / "t.tex").read_text("utf-8").replace(r"\allowbreak{}", "")
     assert all(text in latex for text in (r"\textless{}/script", r"\$5 or \$6", r"100\%", r"a\_b"))
 
 

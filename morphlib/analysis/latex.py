@@ -29,10 +29,14 @@ def tabulars(table: pd.DataFrame) -> Iterator[str]:
         yield from pages(panel, len(labels))
 
 
+def size(text: str) -> int:
+    """Its width in characters, of which capitals and some signs are wider than the rest."""
+    return math.ceil(len(text) + sum(sign.isupper() or sign in "mw%−<>=+" for sign in text) * 0.6)
+
+
 def needs(column: Column) -> int:
-    """Its width in characters. Headings may wrap, and capitals and dashes are wider than other signs."""
-    texts = [*column[0].split(), *column[1:]]
-    return math.ceil(max((len(t) + sum(c.isupper() or c in "mw%−" for c in t) / 2 for t in texts), default=1))
+    """The width of its longest cell. A heading may wrap."""
+    return max([1, *map(size, [*column[0].split(), *column[1:]])])
 
 
 def fitted(columns: list[Column]) -> list[int]:
@@ -51,9 +55,9 @@ def pages(columns: list[Column], labels: int) -> Iterator[str]:
         page, height = [rows.pop(0)], 0
         while rows and (height := height + lines(page[-1], widths)) + lines(rows[0], widths) < HEIGHT - 4:
             page.append(rows.pop(0))
-        body = [line(row, above, labels) for row, above in zip(page, [(), *page], strict=False)]
+        body = [line(row, above, labels, widths) for row, above in zip(page, [(), *page], strict=False)]
         opening = rf"{{\footnotesize\setlength{{\tabcolsep}}{{0.5em}}\noindent\begin{{tabular}}{{{layout}}}"
-        ruled = [r"\toprule", line(heading, (), 0), r"\midrule", *body, r"\bottomrule"]
+        ruled = [r"\toprule", line(heading, (), 0, widths), r"\midrule", *body, r"\bottomrule"]
         yield "\n".join([opening, *ruled, r"\end{tabular}\par\medskip}", ""])
 
 
@@ -61,10 +65,16 @@ def lines(row: tuple[str, ...], widths: list[int]) -> int:
     return max(1, *(math.ceil(len(cell) / width) for cell, width in zip(row, widths, strict=True)))
 
 
-def line(row: tuple[str, ...], above: tuple[str, ...], labels: int) -> str:
+def line(row: tuple[str, ...], above: tuple[str, ...], labels: int, widths: list[int]) -> str:
     """Labels that repeat those of the row above are left out."""
     cells = ["" if i < labels - 1 and row[: i + 1] == above[: i + 1] else cell for i, cell in enumerate(row)]
-    escaped = [cell.translate(str.maketrans(SIGNS)) for cell in cells]
-    return (
-        " & ".join(rf"\raggedright {cell}" if " " in cell else cell for cell in escaped) + r" \tabularnewline"
-    )
+    return " & ".join(map(written, cells, widths)) + r" \tabularnewline"
+
+
+def written(cell: str, width: int) -> str:
+    """A cell's text, escaped. A word that is wider than its column may break anywhere."""
+    words = [
+        (r"\allowbreak{}" if size(word) > width else "").join(SIGNS.get(sign, sign) for sign in word)
+        for word in cell.replace("\n", " ").split(" ")
+    ]
+    return (r"\raggedright " if size(cell) > width else "") + " ".join(words)
