@@ -14,7 +14,7 @@ from ..files import PathLike, as_path, atomically
 from ..options import keywords, refuse_unknown
 from ..words import Analysis, Language, english, load_language
 from .productivity_samples import ESTIMATES, at_size, growth_curve
-from .productivity_words import Judge, affix_names, read_corrections, solid
+from .productivity_words import Judge, Vocabulary, affix_names, read_corrections, solid
 
 COUNTS = ["tokens", "types", "hapaxes"]
 COLUMNS = ["affix", *COUNTS, "P", "P*", "words", "documents", "size", *ESTIMATES]
@@ -68,8 +68,8 @@ class Productivity:
         corrections: PathLike | pd.DataFrame | None = None,
         opaque: bool = False,
     ) -> None:
-        self._counts = word_counts(counts)
-        self.counts, self.language, self.opaque = self._counts["count"], load_language(language), opaque
+        self._vocabulary = Vocabulary(word_counts(counts))
+        self.counts, self.language, self.opaque = self._vocabulary.counts, load_language(language), opaque
         self._index: Index | None = None
         self._scratch: TemporaryDirectory[str] | None = None
         self.correct(corrections)
@@ -122,7 +122,7 @@ class Productivity:
         [affix] = affix_names(self.language, [affix])
         if affix not in self._forms:
             corrections = self._corrections.get(affix.strip("-"), {}) | self._corrections.get(affix, {})
-            self._forms[affix] = Judge(self._counts, self.language, affix, self.opaque).table(corrections)
+            self._forms[affix] = Judge(self._vocabulary, self.language, affix, self.opaque).table(corrections)
         return self._forms[affix]
 
     def words(self, affix: str, /, **group: Any) -> pd.Series:

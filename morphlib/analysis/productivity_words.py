@@ -50,23 +50,30 @@ def read_corrections(sheet: PathLike | pd.DataFrame) -> dict[str, dict[str, bool
     return found
 
 
-class Judge:
-    """Judges the words of one corpus for one affix. `counts` has a row for each written form."""
+class Vocabulary:
+    """A corpus's written forms, from a table of their `count` and how often each is `capitalised`."""
 
-    def __init__(self, counts: pd.DataFrame, language: Language, affix: str, opaque: bool) -> None:
-        self.counts, self.affix, self.opaque = counts, affix, opaque
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.counts = table["count"]
+        self.uses = self.counts.to_dict()
+        self.names = set(table.index[table.capitalised > self.counts / 2])
+
+
+class Judge:
+    """Judges the words of one corpus for one affix."""
+
+    def __init__(self, vocabulary: Vocabulary, language: Language, affix: str, opaque: bool) -> None:
+        self.counts, self.uses, self.affix, self.opaque = vocabulary.counts, vocabulary.uses, affix, opaque
         self.prefix, self.suffix = ("", affix[1:]) if affix.startswith("-") else (affix[:-1], "")
         if affix not in {change.affix for change in language.analyser.changes.all}:
             language = language.with_affixes(self.prefix.split(), self.suffix.split())
         self.language, self.lexicon = language, language.analyser.lexicon
-        self.uses = counts["count"].to_dict()
-        capitals = counts.index[counts.capitalised > counts["count"] / 2]
-        self.names = set() if self.lexicon.capitalises_nouns else set(capitals)
+        self.names = set() if self.lexicon.capitalises_nouns else vocabulary.names
 
     def table(self, corrections: dict[str, bool]) -> pd.DataFrame:
         """A row for each written form that has the affix's letters: its `word`, `count` and `reason`."""
         corrections = exceptions(self.language, self.affix, self.opaque) | corrections
-        forms = self.counts["count"][self.counts.index.str.contains(self._pattern(corrections))]
+        forms = self.counts[self.counts.index.str.contains(self._pattern(corrections))]
         self.common = [word for word in forms.index[forms >= COMMONER] if self._is_listed(word)]
         verdicts = [self._judge(written) for written in forms.index]
         table = pd.DataFrame(verdicts, forms.index, Verdict._fields, dtype=str).assign(count=forms)
@@ -96,14 +103,13 @@ class Judge:
 
     def _judge(self, written: str) -> Verdict:
         tree = self._reading(written)
-        word, base = tree.word.lower(), tree.base if self._has_affix(tree) else None
-        if word in self.language.corrections or not word.isalpha():  # the user or the writer has marked it
-            return Verdict(solid(word), solid(base.word) if base else "", "" if base else "not derived")
-        if not self._is_listed(word) and not (base and self._is_sound(base)) and (meant := self._meant(word)):
-            return self._judge(meant)
-        if not base:
-            return Verdict(word, "", "not derived")
-        return Verdict(word, solid(base.word), self._doubt(tree, base))
+        if meant := self._meant(tree):
+            tree = self._reading(meant)
+        word = tree.word.lower()
+        if not (tree.base and self._has_affix(tree)):
+            return Verdict(solid(word), "", "not derived")
+        is_marked = word in self.language.corrections or not word.isalpha()  # by the user or the writer
+        return Verdict(solid(word), solid(tree.base.word), "" if is_marked else self._doubt(tree, tree.base))
 
     def _doubt(self, tree: Tree, base: Tree) -> str:
         word, root = tree.word.lower(), base.word.lower()
@@ -141,9 +147,15 @@ class Judge:
             return True
         return self.uses.get(word, 0) >= COMMONER and any(self._is_listed(t.word) for t in descent(base))
 
-    def _meant(self, word: str) -> str | None:
+    def _meant(self, tree: Tree) -> str | None:
         """The far commoner word of which this one is probably a misspelling."""
-        if len(word) < 6 or not (word.startswith(self.prefix) and word.endswith(self.suffix)):
+        word = tree.word.lower()
+        if len(word) < 6 or not (
+            word.isalpha() and word.startswith(self.prefix) and word.endswith(self.suffix)
+        ):
+            return None
+        is_coined = tree.base and self._has_affix(tree) and self._is_sound(tree.base)
+        if is_coined or self._is_listed(word) or word in self.language.corrections:
             return None
         least = COMMONER * self.uses.get(word, 1)
         near = process.extract(

@@ -28,7 +28,9 @@ DUMP = re.compile(r"R[CS]_|wiki_\d")  # Pushshift's and WikiExtractor's, which h
 ABOUT = re.compile(
     r"(?i)(.*[-_. ])?(read_?me|meta_?data)\b|(licen[cs]e|copying|citation|changelog|manifest|requirements)\."
 )
-OUTPUTS = ("store", "tables", "figures", "report", "report.html", "analyses.csv", "words.csv")
+OUTPUTS = re.compile(
+    r"store|records|tables|figures|report(\.html)?|(analyses|words)(-[0-9a-f]{6})?\.(csv|json)|.*\.ipynb"
+)
 
 # Annotated formats, each known by a sign on at least a share of a file's first lines
 ANNOTATED = {
@@ -85,7 +87,7 @@ def without_outputs(folder: Path, names: list[str]) -> list[str]:
         return []
     stored = "store" in names and any((folder / "store").glob("*-" + "[0-9a-f]" * 16 + "*"))
     if stored or {"report", "report.html"} <= set(names):
-        return [name for name in names if name not in OUTPUTS and not name.endswith(".ipynb")]
+        return [name for name in names if not OUTPUTS.fullmatch(name)]
     return names
 
 
