@@ -21,11 +21,11 @@ It was Kafka-esque, even kafkaesque, and grotesque, in a dream-esque way. My unc
 unkind under the unwashed blanket, and his unkindness foolishly spoilt the hopelessness of the hopeless.
 """
 COUNTED = {
-    "-ish": {"greenish": 2, "7:30ish": 1, "foolish": 1, "normalish": 1},
+    "-ish": {"greenish": 2, "7:30ish": 1, "foolish": 1, "normal-ish": 1},
     "-ness": {"weakness": 2}
-    | dict.fromkeys(["happiness", "hopelessness", "kindness", "selfawareness", "unkindness"], 1),
+    | dict.fromkeys(["happiness", "hopelessness", "kindness", "self-awareness", "unkindness"], 1),
     "-ity": {"oddity": 2, "purity": 1, "stupidity": 1},
-    "-esque": {"kafkaesque": 2, "dreamesque": 1},
+    "-esque": {"kafkaesque": 2, "dream-esque": 1},
     "un-": {"unhappy": 2, "unkind": 1, "unwashed": 1},
 }
 TEXTS = pd.DataFrame(
@@ -84,7 +84,7 @@ def test_every_group_has_a_row_for_every_affix(texts):
 def test_the_words_behind_a_figure_come_with_their_sentences(texts):
     assert texts.words("-ness", genre="news").to_dict() == {"darkness": 2, "kindness": 1, "sadness": 1}
     assert texts.sentences("-ish", "newish", year=2000).values.tolist() == [
-        ["blog", 2000, "newish", "It is 30ish and ", "new-ish", ", with all its darkness."]
+        ["blog", 2000, "new-ish", "It is 30ish and ", "new-ish", ", with all its darkness."]
     ]
     assert len(texts.sentences("-ness", most=1)) == 3
     assert texts.sentences("-esque").empty
@@ -134,6 +134,36 @@ def test_typos_opaque_words_and_new_affixes():
     assert ml.Productivity(counts).words("-ness").to_dict() == {"awkwardness": 21}
     assert ml.Productivity(counts, opaque=True).words("-ness")["business"] == 10
     assert ml.Productivity(counts).words("-zilla").to_dict() == {"catzilla": 1}
+
+
+def test_inflections_and_allomorphs():
+    corpus = ml.Productivity("Undo, undid undoing taller smaller baker flexible washable creation".split())
+    assert corpus.words("un-").to_dict() == {"undo": 3}
+    assert corpus.words("–er").to_dict() == {"baker": 1}
+    assert corpus.words("-ible").to_dict() == {"flexible": 1, "washable": 1}
+    with pytest.warns(UserWarning, match="creation is made with -(at)?ion"):
+        assert corpus.words("-eation").empty
+
+
+def test_files_and_folders_of_one_name_stay_apart(tmp_path):
+    for year in "1990", "2020":
+        (tmp_path / year / "news").mkdir(parents=True)
+        (tmp_path / year / "news" / "a.txt").write_text(
+            "Darkness.\n\nDarkness.\n\nIt was all in the same old darkness."
+        )
+    table = ml.productivity(tmp_path, "-ness", by=["folder", "source"], repeats=True)
+    assert table[["folder", "source", "tokens"]].values.tolist() == [
+        ["1990/news", "1990/news/a", 3],
+        ["2020/news", "2020/news/a", 3],
+    ]
+    assert ml.productivity(tmp_path, "-ness", by="file").tokens.tolist() == [3, 2]
+
+
+def test_footnote_marks_and_mojibake_hide_no_word():
+    text = "Its chewiness1 and crispness² and blandnessâ€”and its dampness.12 The end."
+    corpus = ml.Productivity.read(pd.Series([text]))
+    assert sorted(corpus.words("-ness").index) == ["blandness", "chewiness", "crispness", "dampness"]
+    assert corpus.sentences("-ness", "dampness").right.tolist() == ["."]
 
 
 def test_growth_is_the_mean_over_all_samples():

@@ -1,8 +1,8 @@
 """Baayen's measures of productivity, for a corpus and for groups of its texts."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,8 @@ import pandas as pd
 
 from ..data.corpus import Corpus
 from ..data.index import Index, Indexer
+from ..data.passes import scratch_for
+from ..data.tokenising import PUNCTUATION
 from ..files import PathLike, as_path, atomically
 from ..options import keywords, refuse_unknown
 from ..words import Analysis, Language, english, load_language
@@ -71,7 +73,7 @@ class Productivity:
         self._vocabulary = Vocabulary(word_counts(counts))
         self.counts, self.language, self.opaque = self._vocabulary.counts, load_language(language), opaque
         self._index: Index | None = None
-        self._scratch: TemporaryDirectory[str] | None = None
+        self._indexer: Indexer | None = None  # a temporary index lasts as long as this
         self.correct(corrections)
 
     @classmethod
@@ -90,16 +92,16 @@ class Productivity:
 
         out: a folder in which to keep it, so that reading it again takes no time.
         document: a column that says which posts belong together, such as their author.
+        repeats: also count posts that repeat another.
         text_column, encoding, markdown, bots, language: as for `ml.mine`.
         """
-        refuse_unknown(options, [name for name in keywords(Indexer, cls.read) if name != "keep"])
+        refuse_unknown(options, sorted({*keywords(Indexer, cls.read)} - {"keep"}))
         indexer = Indexer(corpus, by=by or (), **options)
         if clash := {*indexer.by} & {*COLUMNS, "word", "left", "written", "right"}:
             raise ValueError(f"cannot group by {clash.pop()!r}: morphlib makes a column of that name")
-        scratch = TemporaryDirectory()
-        index = indexer.run(out or scratch.name, workers)
+        index = indexer.run(out or scratch_for(indexer), workers)
         found = cls(index.counts(), indexer.reading.language, corrections, opaque)
-        found._index, found._scratch = index, scratch
+        found._index, found._indexer = index, indexer
         return found
 
     def __repr__(self) -> str:
@@ -169,9 +171,10 @@ class Productivity:
         """Every token of an affix, or of some `words`, in its sentence; at `most` so many a spelling."""
         forms = self._counted(affix)
         if words is not None:
-            wanted = [words] if isinstance(words, str) else list(words)
+            wanted = set(map(solid, [words] if isinstance(words, str) else words))
             forms = self.forms(affix)
-            forms = forms[forms.word.isin([*map(solid, wanted), *forms.word.reindex(wanted).dropna()])]
+            named = forms.word[forms.word.map(solid).isin(wanted) | forms.index.map(solid).isin(wanted)]
+            forms = forms[forms.word.isin(named)]
         lines = self.index.sentences(forms.index.tolist(), self._groups(group), most)
         labels = self.index.groups.iloc[lines.group, :-2].reset_index(drop=True)
         lines = lines.assign(word=lines.word.map(forms.word))[["word", "left", "written", "right"]]
@@ -179,7 +182,10 @@ class Productivity:
 
     def write_sheet(self, path: PathLike, affixes: Sequence[str]) -> None:
         """List the words that count and the near misses, for correcting. An existing sheet is left alone."""
-        if Path(path := as_path(path)).exists():
+        if (path := as_path(path)).exists():
+            warnings.warn(
+                f"{path} exists and was left as it is; name a new file for a new sheet", stacklevel=2
+            )
             return
         sheets = []
         for affix in affix_names(self.language, affixes):
@@ -192,12 +198,14 @@ class Productivity:
                 if affix[0] == "-"
                 else sheet.word.str.startswith(affix[:-1])
             )
-            sheet = sheet[near | (sheet.reason != "not derived")].sort_values("tokens", ascending=False)
+            sheet = sheet[near | ~sheet.reason.str.match("not derived|made with")].sort_values(
+                "tokens", ascending=False
+            )
             sheet.insert(1, "counted", np.where(sheet.reason == "", "yes", "no"))
             sheet.insert(0, "affix", affix.lstrip("-"))  # a spreadsheet takes -ness for a formula
             if self._index:
                 lines = self.sentences(affix, sheet.word, most=1).drop_duplicates("word").set_index("word")
-                examples = "…" + lines.left.str[-50:] + lines.written + lines.right.str[:50] + "…"
+                examples = "..." + lines.left.str[-50:] + lines.written + lines.right.str[:50] + "..."
                 sheet["example"] = sheet.word.map(examples)
             sheets.append(sheet)
         with atomically(path) as draft:
@@ -254,7 +262,7 @@ def word_counts(given: pd.DataFrame | Mapping[str, int] | Iterable[str]) -> pd.D
     if not {"word", "count"} <= set(given):
         raise ValueError("word counts need the columns word and count; Productivity.read takes a corpus")
     numbers = given.reindex(columns=["count", "capitalised"], fill_value=0).astype(int)
-    totals = numbers.groupby(given.word.astype(str).str.lower(), sort=False).sum()
+    totals = numbers.groupby(given.word.astype(str).str.lower().str.strip(PUNCTUATION), sort=False).sum()
     return (
         totals[totals["count"] > 0]
         .sort_values("count", ascending=False, kind="stable")

@@ -48,11 +48,8 @@ def at_size(
     if folds < FEWEST or rest.min() < size / 2:  # beyond twice its size, a sample says nothing
         return [V, np.nan, np.nan, P, np.nan, np.nan]
     without = thinned(having.sum(0) - having, once.sum(0) - once, rest[:, None], size)
-    V_variance, P_variance = ((folds - 1) * values.var() for values in without)
-    t = stdtrit(folds - 1, 0.975)
-    V_margin = t * np.sqrt(V_variance)
-    effective = min(P * (1 - P) / P_variance, len(word)) if P * (1 - P) * P_variance > 1e-15 else size
-    return [V, max(min(1, V), V - V_margin), min(size, V + V_margin), P, *wilson(P, effective, t)]
+    V_low, V_high = interval(V / size, without[0] / size, size, len(word))
+    return [V, V_low * size, V_high * size, P, *interval(P, without[1], size, len(word))]
 
 
 def thinned(
@@ -64,9 +61,12 @@ def thinned(
     return (1 - lost**having).sum(-1), hapaxes.sum(-1) / size
 
 
-def wilson(share: float, n: float, t: float) -> tuple[float, float]:
-    """Wilson's interval, which stays between 0 and 1 and has some width at both."""
-    centre, margin = share + t**2 / (2 * n), t * np.sqrt(max(0, share * (1 - share)) / n + (t / (2 * n)) ** 2)
+def interval(share: float, without: np.ndarray, size: int, tokens: int) -> tuple[float, float]:
+    """From a share's values without each fold. Wilson's form has some width even at 0 and 1."""
+    variance, spread = (len(without) - 1) * without.var(), max(0, share * (1 - share))
+    n = spread / variance if min(spread, variance) > 1e-12 else size  # as many independent tokens would give
+    n, t = min(n, tokens), stdtrit(len(without) - 1, 0.975)
+    centre, margin = share + t**2 / (2 * n), t * np.sqrt(spread / n + (t / (2 * n)) ** 2)
     return max(0, (centre - margin) / (1 + t**2 / n)), min(1, (centre + margin) / (1 + t**2 / n))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +11,18 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from ..data.funnel import some
 from ..data.reading import TRUTH, read_table
 from ..files import PathLike
 from ..words import Language, Tree, choose_affixes
+from ..words.steps import DERIVATION
 
 COMMONER = 5  # how many times more frequent than a typo the intended word is
+INFLECTED = {"y": ["i"], "e": ["ing"], "o": ["a", "i", "e"], "a": ["e", "i"]}
 
 
 class Verdict(NamedTuple):
-    word: str  # the lemma, solid and without a compound's first part
+    word: str  # the lemma, without a compound's first part
     base: str
     reason: str  # why it does not count, if it does not
 
@@ -27,7 +31,7 @@ def affix_names(language: Language, affixes: Sequence[str]) -> list[str]:
     """The affixes in their order, each once, canonical and with its hyphen."""
     names = []
     for affix in affixes.replace(",", " ").split() if isinstance(affixes, str) else affixes:
-        prefixes, suffixes = choose_affixes(language, [affix])
+        prefixes, suffixes = choose_affixes(language, [re.sub("[‐‑–—−]", "-", str(affix))])
         names.append(f"{prefixes[0]}-" if prefixes else f"-{suffixes[0]}")
     if not names:
         raise ValueError('name at least one affix, as in ["-ness", "un-"]')
@@ -65,39 +69,60 @@ class Judge:
     def __init__(self, vocabulary: Vocabulary, language: Language, affix: str, opaque: bool) -> None:
         self.counts, self.uses, self.affix, self.opaque = vocabulary.counts, vocabulary.uses, affix, opaque
         self.prefix, self.suffix = ("", affix[1:]) if affix.startswith("-") else (affix[:-1], "")
-        if affix not in {change.affix for change in language.analyser.changes.all}:
+        self.is_known = any(c.affix == affix and c.kind == DERIVATION for c in language.analyser.changes.all)
+        if not self.is_known:
             language = language.with_affixes(self.prefix.split(), self.suffix.split())
         self.language, self.lexicon = language, language.analyser.lexicon
         self.names = set() if self.lexicon.capitalises_nouns else vocabulary.names
 
     def table(self, corrections: dict[str, bool]) -> pd.DataFrame:
         """A row for each written form that has the affix's letters: its `word`, `count` and `reason`."""
-        corrections = exceptions(self.language, self.affix, self.opaque) | corrections
-        forms = self.counts[self.counts.index.str.contains(self._pattern(corrections))]
+        decisions = exceptions(self.language, self.affix, self.opaque) | corrections
+        forms = self.counts[self.counts.index.str.contains(self._pattern(decisions))]
         self.common = [word for word in forms.index[forms >= COMMONER] if self._is_listed(word)]
         verdicts = [self._judge(written) for written in forms.index]
         table = pd.DataFrame(verdicts, forms.index, Verdict._fields, dtype=str).assign(count=forms)
+        table["word"] = self._types(table)
 
-        # The spellings of a word are one type (bluish, blueish, blue-ish), named as a dictionary has it.
-        derived = table[table.word.isin(table.word[table.reason == ""])].sort_values("reason", kind="stable")
-        derived = derived.assign(base=derived.groupby("word").base.transform("first"))
-        derived = derived.sort_values("word", key=lambda words: ~words.map(self._is_listed), kind="stable")
-        table.loc[derived.index, "word"] = derived.groupby("base").word.transform("first")
-
-        decided = {table.word.get(word, solid(word)): counted for word, counted in corrections.items()}
-        overruled = table.word.isin(list(decided))
-        table.loc[overruled, "reason"] = [
-            "" if decided[word] else "struck out" for word in table.word[overruled]
-        ]
+        types = {solid(word): word for word in table.word}
+        types |= {solid(str(written)): word for written, word in table.word.items()}
+        if unknown := [word for word in corrections if solid(word) not in types]:
+            warnings.warn(f"the corpus lacks {some(unknown)}, corrected for {self.affix}", stacklevel=5)
+        decided = {types[solid(word)]: counted for word, counted in decisions.items() if solid(word) in types}
+        overruled = table.word[table.word.isin(list(decided))]
+        table.loc[overruled.index, "reason"] = ["" if decided[word] else "struck out" for word in overruled]
+        if len(table) and not self.is_known and table.reason.ne("").all():
+            word, reason = table.index[0], table.reason.iloc[0]
+            warnings.warn(f"{self.affix} is no derivational affix here: {word} is {reason}", stacklevel=5)
         return table[["word", "count", "reason"]]
+
+    def _types(self, table: pd.DataFrame) -> pd.Series:
+        """The spellings of a word are one type (bluish, blue-ish), spelt as in a dictionary if possible."""
+        table = table.assign(
+            solid=table.word.map(solid), is_new=~table.word.map(self._is_listed).astype(bool)
+        )
+        bases = table[table.reason == ""].groupby("solid").base.first()
+        keys = {word: f"+{base}" for word, base in bases.items()}
+        table["type"] = [keys.get(word, word) for word in table.solid]
+        return table.sort_values("is_new", kind="stable").groupby("type").word.transform("first")
 
     def _pattern(self, corrections: dict[str, bool]) -> str:
         """Matches every word that could have the affix, so that few need analysing."""
+        name = self.prefix or self.suffix
         changes = [change for change in self.language.analyser.changes.all if change.affix == self.affix]
-        forms = {*self.language.forms(self.prefix or self.suffix), *(c.head or c.new for c in changes)} - {""}
+        learnt = [form for change in changes if len(form := change.head or change.new) >= len(name)]
+        forms = {*self.language.forms(name), *learnt}
         if self.suffix:  # an inflection can change a last vowel: -ities, -izing
-            forms |= {form[:-1] + "ie" if form[-1] == "y" else form.rstrip("aeo") or form for form in forms}
-        pattern = f"{'.' if self.suffix else '(?:^|-)'}(?:{'|'.join(map(re.escape, sorted(forms)))})"
+            forms |= {form[:-1] + end for form in forms for end in INFLECTED.get(form[-1], [])}
+        pattern = f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
+        if self.prefix:
+            pattern = f"(?:^|-){pattern}"
+        else:  # English has few endings, and other languages may have any
+            pattern = (
+                f".{pattern}(?:e?s|e?d|ing|e?r|e?st)?(?:'s)?$"
+                if self.language.code == "en"
+                else f".{pattern}"
+            )
         added = [word for word, counted in corrections.items() if counted and not re.search(pattern, word)]
         return "|".join([pattern, *(f"^{re.escape(word[:-1] or word)}" for word in added)])
 
@@ -107,9 +132,9 @@ class Judge:
             tree = self._reading(meant)
         word = tree.word.lower()
         if not (tree.base and self._has_affix(tree)):
-            return Verdict(solid(word), "", "not derived")
+            return Verdict(word, "", f"made with {tree.affix}" if tree.affix else "not derived")
         is_marked = word in self.language.corrections or not word.isalpha()  # by the user or the writer
-        return Verdict(solid(word), solid(tree.base.word), "" if is_marked else self._doubt(tree, tree.base))
+        return Verdict(word, solid(tree.base.word), "" if is_marked else self._doubt(tree, tree.base))
 
     def _doubt(self, tree: Tree, base: Tree) -> str:
         word, root = tree.word.lower(), base.word.lower()
@@ -130,12 +155,17 @@ class Judge:
     def _reading(self, written: str) -> Tree:
         """A word that no dictionary has is more likely coined than simple, if it can be read as either."""
         head = head_of(self.language.analyse(written))
+        if self.prefix and self._is_listed(lemma := self.lexicon.lemma(head.word)):  # undid
+            whole = self.language.analyse(lemma)
+            head = whole if self._has_affix(whole) else head
         if head.base or self._is_listed(head.word):
             return head
         return next(filter(self._has_affix, head.readings), head)
 
     def _has_affix(self, tree: Tree) -> bool:
-        return tree.affix == self.affix
+        if not tree.affix or tree.affix.startswith("-") != bool(self.suffix):
+            return False
+        return self.language.canonical(tree.affix.strip("-")) == (self.prefix or self.suffix)
 
     def _is_listed(self, word: str) -> bool:
         return word.lower() in self.lexicon.classes
@@ -178,7 +208,7 @@ def exceptions(language: Language, affix: str, opaque: bool) -> dict[str, bool]:
 
 def head_of(tree: Tree) -> Tree:
     """A word without its inflection, and without the first part of a compound."""
-    while tree.base and tree.kind != "derivation":
+    while tree.base and tree.kind != DERIVATION:
         tree = tree.base
     return tree
 

@@ -111,7 +111,7 @@ def cut_items(folder: Path, duplicates: Sequence[int], analyses: Path, output: P
         kept &= ~fails
     hits = hits[kept]
     contexts, sentence = chunk.contexts(hits), hits.sentence.to_numpy()
-    posts = chunk.posts.drop_columns(["_hash", "_document"]).take(chunk.post[sentence])
+    posts = chunk.posts.drop_columns(["_hash", "_tokens", "_document"]).take(chunk.post[sentence])
     rows = {
         "_word": pa.array(hits.word.tolist(), pa.string()),
         "left": contexts["left"],

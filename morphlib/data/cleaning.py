@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import ftfy
 import pyarrow as pa
 import pyarrow.compute as pc
 import pycld2
@@ -75,6 +76,7 @@ INVISIBLE = "\xad\u034f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069
 ODD = re.compile(f"[{''.join(SPELT)}{LETTER_FORMS}{INVISIBLE}\u200c\u200d]")
 ENTITY = re.compile(r"&(?:amp;)?(#?\w+;)")  # Reddit escapes what was escaped
 TAGGED = r"[^\s/_|]+[/_|][\w$+*.,:;()'`/|-]+"
+FOOTNOTE = re.compile(r'([a-z]{4}[.!?]"?)(?:[0-9¹²³⁰⁴-⁹]{1,3}|(?:\[\d{1,3}\])+)(\s+[A-Z])')
 HYPHEN = re.compile(r"(?<![^\W\d_])([^\W\d_]+)-(\s+)([^\W\d_]+)")
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 
@@ -91,6 +93,7 @@ def clean(
         for step in steps:
             replace(texts, places, step, funnel)
     rewrite(texts, rf"^\s*(\S+\s+){{0,2}}{TAGGED}\s+{TAGGED}(\s|$)", without_tags)
+    rewrite(texts, FOOTNOTE.pattern, partial(FOOTNOTE.sub, r"\1\2"))
     rewrite(texts, r" [.,](\s|$)", detokenised)
     rewrite(texts, r"\S[^\S\n]*\n[^\S\n]*\S", with_units_apart)
     rewrite(texts, r"\pL-\s+\pL", partial(HYPHEN.sub, partial(mended, is_word)))
@@ -132,6 +135,8 @@ def plain_letters(text: str) -> str:
     """
     if "&" in text:
         text = ENTITY.sub(character, text)
+    if "€" in text or "Ã" in text:  # UTF-8 that was once read as cp1252
+        text = ftfy.fix_encoding(text)
     if "\r" in text:
         text = re.sub(r"\r\n?", "\n", text)
     return text if text.isascii() else unicodedata.normalize("NFC", ODD.sub(plain_letter, text))

@@ -25,12 +25,13 @@ class Indexer(Reader):
 
     by: Sequence[str] = ()
     document: str | None = None
+    repeats: bool = False
 
     def __post_init__(self) -> None:
         self.by = list(dict.fromkeys([self.by] if isinstance(self.by, str) else self.by or ()))
         self.keep = list(dict.fromkeys(filter(None, [*self.by, self.document])))
         super().__post_init__()
-        groups = [self.by, self.document]
+        groups = [self.by, self.document, self.repeats]
         self.facts |= {"study": "index", "groups": groups, "code": code_version(Indexer)}
 
     def run(self, out: PathLike, workers: int | None = None) -> "Index":

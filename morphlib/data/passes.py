@@ -1,15 +1,16 @@
 """One pass over a corpus, in parallel, resumable and out of core. Mining and productivity start with it."""
 
 import shutil
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import islice
 from operator import call
-from os.path import realpath
+from os.path import commonpath, realpath
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any
 
 import loky
@@ -42,20 +43,24 @@ class Reader:
     language: Language | PathLike | None = None
     markdown: bool | None = None
     numbers: bool = True
+    repeats = False  # whether posts that repeat another are kept
 
     def __post_init__(self) -> None:
         keep, bots = ([x] if isinstance(x, str) else x or () for x in (self.keep, self.bots))
         authors = frozenset(name.lower() for name in (*BOTS, *bots))
         language = load_language(self.language)
-        self.reading = Reading(language, self.text_column, tuple(keep), authors, self.markdown, self.numbers)
         if isinstance(self.corpus, pd.DataFrame | pd.Series):
-            self._saved = TemporaryDirectory()
-            self.corpus = save_frame(pd.DataFrame(self.corpus), Path(self._saved.name, "corpus.parquet"))
+            self.corpus = save_frame(pd.DataFrame(self.corpus), scratch_for(self) / "DataFrame.parquet")
         self.skipped: list[str] = []
         files = corpus_files(self.corpus, self.skipped)
-        by_folder = "folder" in map(str.lower, keep)
+        root = Path(commonpath({file.parent for file in files}))
+        same_names = len({file.name for file in files}) < len(files)
+        options = self.text_column, tuple(keep), authors, self.markdown, self.numbers
+        self.reading = Reading(language, *options, root, same_names)
+        # Where a file lies matters only if it is named after that.
+        by_place = same_names or {"file", "folder"} & set(map(str.lower, keep))
         known = sorted(
-            (file.name, lasting_fingerprint(file), file.parent.name if by_folder else "", str(file), file)
+            (file.name, lasting_fingerprint(file), file.relative_to(root.parent) if by_place else "", file)
             for file in files
         )
         self.sizes = {file: file.stat().st_size for *_, file in known}
@@ -93,6 +98,13 @@ class Reader:
         return folder
 
 
+def scratch_for(owner: object) -> Path:
+    """A temporary folder that lasts as long as its owner."""
+    folder = mkdtemp(prefix="morphlib-")
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 def save_frame(frame: pd.DataFrame, path: Path) -> Path:
     """As text, which a column of mixed values needs. An index with a name is one more column."""
     frame = frame.reset_index(drop=not any(name and name not in frame for name in frame.index.names))
@@ -115,7 +127,9 @@ class Pass:
     def count(self, result: Path) -> None:
         """Tokenise the corpus, find its duplicate posts, and write every word's count."""
         folders = self._tokenise()
-        duplicates = queries.duplicate_posts(self.db, folders, self.reader.reading.keep)
+        duplicates: list[Any] = [[] for _ in folders]
+        if not self.reader.repeats:
+            duplicates = queries.duplicate_posts(self.db, folders, self.reader.reading.keep)
         self.chunks = list(zip(folders, duplicates, strict=True))
         queries.word_totals(self.spread(count_words, self.chunks)).write_parquet(
             str(result / "counts.parquet")

@@ -11,6 +11,7 @@ import pandas as pd
 from .items import COLUMNS
 
 MEMORY = "1GB"
+SHORTEST_COPY = 5  # tokens; people write a shorter post again without copying it
 
 
 def connect(scratch: Path, threads: int) -> duckdb.DuckDBPyConnection:
@@ -31,6 +32,7 @@ def duplicate_posts(db: duckdb.DuckDBPyConnection, chunks: list[Path], keep: Seq
     query = f"""select _file, list(file_row_number) from (
         select _file, file_row_number from
             read_parquet(?, filename='_file', file_row_number=true, hive_partitioning=false)
+        where _tokens >= {SHORTEST_COPY}
         qualify 1 < row_number() over
             (partition by _hash order by {names(["source", *keep])}, _file, file_row_number))
         group by _file"""

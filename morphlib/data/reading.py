@@ -84,7 +84,8 @@ def find_files(
             continue
         roots = [str(path)] if os.path.isdir(path) else glob.glob(str(path), recursive=True)
         if not roots:
-            raise FileNotFoundError(f"{given!s:.200} does not exist (looked from {Path.cwd()})")
+            advice = "; texts themselves go in a DataFrame" if str(given).count(" ") > 3 else ""
+            raise FileNotFoundError(f"{given!s:.200} does not exist (looked from {Path.cwd()}){advice}")
         places = (Path(root).resolve() for root in roots if os.path.exists(root))
         files = {file for place in places for file in (inside(place) if place.is_dir() else [place])}
         if not (files := set(filter(wanted, files))):
@@ -101,8 +102,8 @@ def read_pieces(path: Path, encoding: str, longest: int) -> Iterator[str]:
                 yield piece.lstrip("\ufeff")  # files joined by cat have several
     except UnicodeError:
         raise ValueError(
-            f"{path} is not {encoding} text: save it as UTF-8 or, unless it is a label sheet, "
-            "name its encoding, as in encoding='cp1252' or 'utf-16'"
+            f"{path} is not {encoding} text: save it as UTF-8 (in Excel, as CSV UTF-8 or .xlsx). "
+            "A corpus, items or stimuli may name another instead, as in encoding='cp1252' or 'utf-16'"
         ) from None
     except LookupError:
         raise ValueError(f"there is no encoding {encoding!r}; Windows's ANSI is usually cp1252") from None

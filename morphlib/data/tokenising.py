@@ -25,7 +25,9 @@ from .reading import format_of, stem_of
 from .sentences import split_sentences
 
 MAX_TOKEN = 200  # characters
-WORD = re.compile(r"[^\W_]+(?:(?:['-]|(?<=\d)[.,:](?=\d))[^\W_]+)*")  # can't, non-toxic, 7:30ish
+LETTER = r"[^\W_¹²³⁰⁴-⁹]"  # or digit
+FOOTNOTED = r"[^\W\d_¹²³⁰⁴-⁹]{7,}(?=\d\d?\b)"  # chewiness1
+WORD = re.compile(rf"{FOOTNOTED}|{LETTER}+(?:(?:['-]|(?<=\d)[.,:](?=\d)){LETTER}+)*")  # non-toxic, 7:30ish
 PUNCTUATION = "\"'.,;:!?()[]-"
 ADDRESS = rf"(^|\W)@[\pL_]|\w@\w+\.\pL|\w\.(com|org|net|edu|gov)\b|^.{{{MAX_TOKEN}}}"
 DELETED = ("[deleted]", "[removed]")
@@ -43,6 +45,8 @@ class Reading:
     bots: frozenset[str]
     markdown: bool | None
     numbers: bool
+    root: Path  # the folder that holds all the files
+    same_names: bool  # some files in different folders have one name, so a source is a path
 
 
 @dataclass
@@ -55,8 +59,13 @@ class Post:
 def read_posts(records: Records, reading: Reading, funnel: Funnel) -> Iterator[Post]:
     """The posts that somebody wrote. Each has the fields `source`, `file` and `folder`."""
     for file, own in records:
-        place = {"file": file.name, "folder": file.parent.name}
-        stem, path, is_markdown = stem_of(file), str(file), format_of(file) == ".md"
+        path = file.relative_to(reading.root)
+        place = {
+            "file": path.as_posix(),
+            "folder": path.parent.as_posix() if path.parent.name else file.parent.name,
+        }
+        stem = path.with_name(stem_of(file)).as_posix() if reading.same_names else stem_of(file)
+        is_markdown = format_of(file) == ".md"
         funnel.count("posts", len(own))
         for record in own:
             fields = fields_of(record)
@@ -74,7 +83,7 @@ def read_posts(records: Records, reading: Reading, funnel: Funnel) -> Iterator[P
                 reddit = "subreddit" in fields or (field in ("body", "selftext") and isinstance(record, str))
                 markdown = (is_markdown or reddit) if reading.markdown is None else reading.markdown
                 source = fields.get("source") or fields.get("subreddit") or stem
-                document = path if "_prose" in fields else None
+                document = place["file"] if "_prose" in fields else None
                 yield Post(text, markdown, place | fields | {"source": source, "_document": document})
 
 
@@ -107,8 +116,10 @@ def tokenise(records: Records, reading: Reading, folder: Path, work: Path) -> No
     spelling = np.fromiter(
         map(xxhash.xxh3_64_intdigest, types.cast(pa.binary()).to_pylist()), np.uint64, len(types)
     )
+    post_starts = starts[np.cumsum([0, *lengths])]
     posts = {
-        "_hash": hash_runs(spelling[ids], starts[np.cumsum([0, *lengths])]),
+        "_hash": hash_runs(spelling[ids], post_starts),
+        "_tokens": np.diff(post_starts),
         **{
             name: as_text([f.get(name.lower()) for f in fields])
             for name in ("_document", "source", *reading.keep)
