@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 
 from morphlib import versions
+from morphlib.runs import report
 from morphlib.runs.run import Run
+from morphlib.runs.sweep import setting_of
 from morphlib.studies import experiments
 from morphlib.studies.corpus import Counts
 from morphlib.studies.generation import Generation, Vylomova
+from morphlib.studies.inputs import Model, Sample
 from morphlib.studies.parameters import Parameters
 from morphlib.studies.segmentation import Segmentation
 from morphlib.studies.sources import Source
@@ -115,6 +118,19 @@ def test_a_study_runs_no_code_that_its_key_leaves_out(given):
         functions = [code for code in ours if code.co_flags & inspect.CO_OPTIMIZED and code.co_name[0] != "<"]
         missed = [code for code in functions if Path(code.co_filename) not in covered]
         assert [code for code in missed if f"def {code.co_name}(" not in "".join(statements)] == []
+
+
+def test_the_manuals_new_study_is_swept_stored_and_reported(small_run, tmp_path, monkeypatch):
+    manual = (versions.PACKAGE.parent / "docs/architecture.md").read_text("utf-8")
+    (tmp_path / "shuffled.py").write_text(manual.split("```py\n")[1].split("```")[0], "utf-8")
+    monkeypatch.setattr(
+        "morphlib.studies.__path__", [*sys.modules["morphlib.studies"].__path__, str(tmp_path)]
+    )
+    run, module = Run(**small_run), experiments()[-1]
+    test = Sample.of(run.parameters, run.data, run.cells()[0], "test")
+    run.obtain(module.Shuffled(Model.of(run.parameters, run.parameters.model), test))
+    assert "Other sentences" in report.write(run.results()).read_text("utf-8")
+    assert setting_of("10", "AXES", []) == ["bin", "seed"]
 
 
 def test_a_path_cannot_pass_for_an_input():

@@ -34,9 +34,8 @@ class Training(Study):
             every = cell._replace(bin="every", kind="")
             train = Sample(data, every, "train", p.pooled_size, "derivatives", overlap=False)
             cells = [cell._replace(bin="all", kind=kind) for kind in p.possible_kinds()]
-            dev = [
-                Sample(data, one, "dev", p.dev_size or MOST_DEV, "affixes", overlap=False) for one in cells
-            ]
+            sampling = "affixes" if p.sampling == "affixes" else "derivatives"
+            dev = [Sample(data, one, "dev", p.dev_size or MOST_DEV, sampling, overlap=False) for one in cells]
         if name == "lstm":
             options["glove"] = Source.of("file", p.glove)
         if name == "pooled":
