@@ -15,7 +15,7 @@ from ..data.funnel import some
 from ..data.reading import TRUTH, read_table
 from ..files import PathLike
 from ..words import Language, Tree, choose_affixes
-from ..words.steps import DERIVATION
+from ..words.steps import DERIVATION, INFLECTION
 
 COMMONER = 5  # how many times more frequent than a typo the intended word is
 INFLECTED = {"y": ["i"], "e": ["ing"], "o": ["a", "i", "e"], "a": ["e", "i"]}
@@ -69,7 +69,8 @@ class Judge:
     def __init__(self, vocabulary: Vocabulary, language: Language, affix: str, opaque: bool) -> None:
         self.counts, self.uses, self.affix, self.opaque = vocabulary.counts, vocabulary.uses, affix, opaque
         self.prefix, self.suffix = ("", affix[1:]) if affix.startswith("-") else (affix[:-1], "")
-        self.is_known = any(c.affix == affix and c.kind == DERIVATION for c in language.analyser.changes.all)
+        kinds = {change.kind for change in language.analyser.changes.all if change.affix == affix}
+        self.is_known, self.inflects = DERIVATION in kinds, INFLECTION in kinds
         if not self.is_known:
             language = language.with_affixes(self.prefix.split(), self.suffix.split())
         self.language, self.lexicon = language, language.analyser.lexicon
@@ -155,9 +156,10 @@ class Judge:
     def _reading(self, written: str) -> Tree:
         """A word that no dictionary has is more likely coined than simple, if it can be read as either."""
         head = head_of(self.language.analyse(written))
-        if self.prefix and self._is_listed(lemma := self.lexicon.lemma(head.word)):  # undid
-            whole = self.language.analyse(lemma)
-            head = whole if self._has_affix(whole) else head
+        lemma = self.lexicon.lemma(head.word)
+        if lemma != head.word and self._is_listed(lemma):  # the dictionary knows undid and taller as forms
+            whole = head_of(self.language.analyse(lemma))
+            head = whole if self._has_affix(whole) or self.inflects else head
         if head.base or self._is_listed(head.word):
             return head
         return next(filter(self._has_affix, head.readings), head)
