@@ -137,10 +137,10 @@ def test_typos_opaque_words_and_new_affixes():
 
 
 def test_inflections_and_allomorphs():
-    corpus = ml.Productivity("Undo, undid undoing taller smaller baker flexible washable creation".split())
+    corpus = ml.Productivity("Undo, undid undoing taller smaller baker impolite inactive creation".split())
     assert corpus.words("un-").to_dict() == {"undo": 3}
     assert corpus.words("–er").to_dict() == {"baker": 1}
-    assert corpus.words("-ible").to_dict() == {"flexible": 1, "washable": 1}
+    assert corpus.words("im-").to_dict() == {"impolite": 1, "inactive": 1}
     with pytest.warns(UserWarning, match="creation is made with -(at)?ion"):
         assert corpus.words("-eation").empty
 
