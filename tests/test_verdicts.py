@@ -155,7 +155,7 @@ def test_a_permutation_test_gives_a_p_and_no_interval():
         answers("P", {a: p.split() * 15 for p in errors.ANTONYMS for a in p.split()})
     ).graph
     found = intervals.above_chance(graph, errors.ANTONYMS)
-    assert found.p < 0.01 and np.isnan([found.low, found.high]).all() and "interval" not in str(found)
+    assert found.p < 0.01 and np.isnan([found.low, found.high]).all() and "95%" not in str(found)
 
 
 def test_claims_on_productivity():

@@ -33,7 +33,7 @@ class Estimate(NamedTuple):
             return f"{self.value:+.3f} (p = {self.p:.3f})"
         if math.isnan(self.low):
             return "too few items"
-        return f"{self.value:+.3f} (95% interval {self.low:+.3f} to {self.high:+.3f})"
+        return f"{self.value:+.3f} (95%: {self.low:+.3f} to {self.high:+.3f})"
 
 
 TOO_FEW = Estimate(math.nan)

@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -46,10 +47,12 @@ class Page:
         self.add(text(words))
 
     def marked(self, caption: str) -> str:
-        touched = (
-            self.departures.index[self.departures.Touches.str.contains(self.topic)] if self.topic else []
-        )
-        return f"{caption}. Departures {', '.join(touched)}." if len(touched) else f"{caption}."
+        touched = self.departures.index[self.departures.Touches.str.contains(self.topic)].astype(int)
+        if not self.topic or touched.empty:
+            return f"{caption}."
+        runs = np.split(touched.to_numpy(), np.flatnonzero(np.diff(touched) > 1) + 1)
+        numbers = (f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+        return f"{caption}. Departures {', '.join(numbers)}."
 
     def links(self, name: str, *extensions: str) -> str:
         self.names.append(name)

@@ -81,12 +81,14 @@ def save(figure: Figure, stem: Path) -> bytes:
     return small.getvalue()
 
 
-def estimates(rows: pd.DataFrame, title: str) -> Figure:
+def estimates(rows: pd.DataFrame, where: str) -> Figure:
     """Some rows of the scores table as points with their intervals, in a panel for each group of words."""
     rows = rows[rows["items"] > 0].sort_values("model", key=lambda models: models.map(rank_of), kind="stable")
     if rows.empty:
-        raise ValueError(f"{title}: too few items. Pool the bins with bin=all, or use more text")
+        raise ValueError(f"too few items for {where}. Set bin=all, or use more text")
     names, groups = list(dict.fromkeys(rows.name)), [words for words in WORDS if words in set(rows.words)]
+    best = rows[rows.words == groups[0]].nlargest(1, "value").name.item()
+    title = f"{best} scores highest on {WORDS[groups[0]]} ({where})"
     width, height = 3.6 + 3 / len(groups), 1.5 + 0.38 * len(names)
     figure, all_axes = panels(len(groups), width, height, title, sharex=True, sharey=True)
     for axes, words in zip(all_axes, groups, strict=True):

@@ -127,15 +127,15 @@ def paired_tests(rows: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> pd.Dat
 
 
 def findings(rows: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> list[str]:
-    """The same as sentences."""
-    lines = []
+    """The same as a list of sentences, each about two models on every group of words."""
+    clauses: dict[tuple[str, str], list[str]] = {}
     for test in paired_tests(rows, pairs).reset_index().to_dict("records"):
         one, other = test["models"].split(" − ")
-        where = [KINDS.get(test.get("kind")), test.get("setting"), test["over"], WORDS[test["words"]]]
-        if np.isnan(test["low"]):
-            finding = f"too few items to compare {one} with {other}"
-        else:
-            relation = {one: "ahead of", other: "behind"}.get(test["ahead"], "not clearly apart from")
-            finding = f"{one} is {relation} {other}, by {Estimate(test['value'], test['low'], test['high'])}"
-        lines.append(f"- {', '.join(filter(None, where))}: {finding}.")
-    return lines
+        where = ", ".join(filter(None, [KINDS.get(test.get("kind")), test.get("setting"), test["over"]]))
+        relation = {one: "ahead", other: "behind"}.get(test["ahead"], "no clear gap")
+        gap = Estimate(test["value"], test["low"], test["high"])
+        finding = str(gap) if np.isnan(gap.low) else f"{relation}, {gap}"
+        clauses.setdefault((f"{one} against {other}", where), []).append(
+            f"On {WORDS[test['words']]}: {finding}."
+        )
+    return [f"- {pair} ({where}). {' '.join(own)}" for (pair, where), own in clauses.items()]
