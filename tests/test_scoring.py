@@ -133,6 +133,23 @@ def test_stimuli_keep_their_columns_and_bad_ones_are_named(gpt2, tmp_path):
             gpt2.score(stimuli.assign(**change))
 
 
+def test_what_cannot_be_scored_is_never_given_a_number(gpt2, bert):
+    def stimulus(sentence, word):
+        return pd.DataFrame({"sentence": [sentence], "word": word})
+
+    for sentence, word in ("His kind___.", "ness"), ("The ___s ran.", "dog"):
+        with pytest.raises(ValueError, match="row 1's blank cuts"):
+            gpt2.score(stimulus(sentence, word))
+    scored = gpt2.score(stimulus("It was un___.", "kind"))
+    with pytest.raises(ValueError, match="already have logprob"):
+        bert.score(scored)
+    assert scored.logprob.notna().all() and bert.score(stimulus("It was ___.", "😀")).logprob.isna().all()
+    with pytest.raises(ValueError, match="two rivals or more"):
+        ml.load(GPT2, affixes=["im-", "in-"]).preferences("It is ___.", ["possible"])
+    with pytest.warns(UserWarning, match="one word of admirable,"):
+        ml.load(GPT2, affixes=["ly", "y"]).preferences("She sang ___.", ["admirable", "loud"])
+
+
 def test_a_context_has_the_tokens_of_the_whole_sentence(tiny_xlmr):
     model = ml.load(tiny_xlmr)
     [cloze] = model.cloze.inputs(pd.DataFrame({"left": ["So "], "base": "polite", "right": "."}), 0, 1)

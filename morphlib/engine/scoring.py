@@ -47,6 +47,13 @@ def phrases(source: Pretrained, texts: Sequence[tuple[str, str, str]]) -> list[P
     return found
 
 
+def cuts_token(source: Pretrained, left: str, word: str, right: str) -> bool:
+    """Whether one of the word's tokens also holds a letter of its context."""
+    text, start, end = left + word + right, len(left), len(left + word)
+    own = [(first, last) for _, first, last in source.spans(text) if last > start and first < end]
+    return any(letter.isalnum() for first, last in own for letter in text[first:start] + text[end:last])
+
+
 def pseudo_likelihoods(encoder: Encoder, words: Sequence[Phrase], tokens: int | None = None) -> list[float]:
     """PLL-word-l2r (Kauf and Ivanova 2023): predict each token of a word, with it and later ones masked.
 

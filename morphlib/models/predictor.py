@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import product
@@ -104,7 +105,9 @@ class Predictor(Model):
         ]
 
     def derive(self, sentence: str, base: str, kind: str | None = None, top: int = CUTOFF) -> pd.DataFrame:
-        """The likeliest derivatives of `base` for the blank (___), of one kind or all, and if `attested`.
+        """The likeliest derivatives of `base` for the blank (___), of one kind or all.
+
+        A word is `attested` if wordfreq lists it, as it does some rare words and misspellings.
 
         >>> model = ml.load("google-bert/bert-base-uncased")
         >>> model.derive("She thanked him for his ___.", "polite", kind="S").word[0]
@@ -134,6 +137,8 @@ class Predictor(Model):
     def preferences(self, sentence: str, bases: Sequence[str]) -> pd.DataFrame:
         """A wug test: for each base, the probability of each of the model's affixes in the blank.
 
+        The words are those of `ml.spell`, and an affix's forms (im-, in-) count as one.
+
         >>> model = ml.load("google-bert/bert-base-uncased", affixes=["ity", "ness"])
         >>> model.preferences("I was struck by its ___.", ["blickish"]).idxmax(axis=1).tolist()
         ['ness']
@@ -144,6 +149,12 @@ class Predictor(Model):
             [blank_item(sentence, base) for base in ([bases] if isinstance(bases, str) else bases)]
         )
         rivals, scores = self.rivalry(items)
+        if len(rivals) < 2:
+            raise ValueError("give two rivals or more; forms of one affix (im-, in-) are compared by `score`")
+        alike = [b for b in items.base if len({self.language.spell(b, *a) for a in rivals}) < len(rivals)]
+        if alike:
+            advice = "so their shares say nothing: give the forms that you mean to `score`"
+            warnings.warn(f"two rivals make one word of {', '.join(alike[:5])}, {advice}", stacklevel=2)
         labels = [label(*affix) for affix in rivals]
         if len(set(labels)) < len(labels):  # as in en- against -en
             labels = [f"{prefix}-{suffix}" for prefix, suffix in rivals]
@@ -202,7 +213,9 @@ def train_and_dev(
 
 
 def around_blank(sentence: str, what: str = "the sentence") -> tuple[str, str]:
-    left, *rest = re.split(r"_{2,}", unicodedata.normalize("NFC", " ".join(str(sentence).split())))
+    if not isinstance(sentence, str):
+        raise ValueError(f"{what} is one text with a blank (___), not a {type(sentence).__name__}")
+    left, *rest = re.split(r"_{2,}", unicodedata.normalize("NFC", " ".join(sentence.split())))
     if len(rest) != 1:
         raise ValueError(f"{what} needs one blank (___), and has {len(rest)}")
     return left, rest[0]
@@ -210,10 +223,10 @@ def around_blank(sentence: str, what: str = "the sentence") -> tuple[str, str]:
 
 def blank_item(sentence: str, base: str) -> pd.DataFrame:
     left, right = around_blank(sentence)
-    base = unicodedata.normalize("NFC", base.strip()) if isinstance(base, str) else ""
-    if not re.fullmatch(r"[^\W\d_]([\w'-]{0,63})", base):
-        raise ValueError("the base must be one word of at most 64 letters, such as wear")
-    return pd.DataFrame({"left": [left], "base": [base], "right": [right]})
+    word = unicodedata.normalize("NFC", base.strip()) if isinstance(base, str) else ""
+    if not re.fullmatch(r"[^\W\d_]([\w'-]{0,63})", word):
+        raise ValueError(f"the base must be one word of at most 64 letters, such as wear, not {base!r:.40}")
+    return pd.DataFrame({"left": [left], "base": [word], "right": [right]})
 
 
 def rank(scores: Tensor, gold: Tensor) -> Tensor:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from ..data.reading import read_table
-from ..engine.scoring import Phrase, phrases, shared_decoder
+from ..engine.scoring import Phrase, cuts_token, phrases, shared_decoder
 from ..files import PathLike
 from ..words import Language
 from .evidence import Corrected
@@ -32,33 +33,47 @@ class LanguageModel(Corrected):
         raise NotImplementedError
 
     def score(self, stimuli: pd.DataFrame | PathLike, encoding: str = "utf-8") -> pd.DataFrame:
-        """To a table of `sentence` (one ___) and `word`, add `logprob` (nats), `surprisal` and `tokens`.
+        """To a table of `sentence` (one ___) and `word`, add `logprob` (nats), `surprisal` (bits), `tokens`.
 
-        A masked model sees the whole sentence (PLL-word-l2r), and a causal one the text to the left.
+        A masked model sees the whole sentence (PLL-word-l2r). A causal one sees its start token and the text
+        to the left, and the word must end there (Pimentel and Meister's correction). A word with a token
+        that the model does not know gets NaN.
 
         >>> pair = pd.DataFrame({"sentence": "Yesterday she ___ home.", "word": ["went", "goed"]})
         >>> ml.load("openai-community/gpt2").score(pair).round(1)[["word", "surprisal", "tokens"]]
            word  surprisal  tokens
-        0  went        5.3       1
-        1  goed       21.9       2
+        0  went        5.8       1
+        1  goed       22.8       2
         """
+        if isinstance(stimuli, str) and "___" in stimuli:
+            raise ValueError('stimuli is a table or its file: pd.DataFrame({"sentence": ..., "word": [...]})')
         table = read_table(stimuli, needed=["sentence", "word"], encoding=encoding)
-        texts = []
-        for row, (sentence, word) in enumerate(zip(table.sentence, table.word, strict=True), 1):
-            left, right = around_blank(sentence, f"row {row}'s sentence")
-            if not word.strip():
-                raise ValueError(f"row {row} has no word")
-            texts.append((left, unicodedata.normalize("NFC", word.strip()), right))
-        logprob, tokens = self.measure(texts, "word")
-        return table.assign(logprob=logprob.numpy(), surprisal=-logprob.numpy() / math.log(2), tokens=tokens)
+        if taken := [name for name in ("logprob", "surprisal", "tokens") if name in table]:
+            raise ValueError(f"the stimuli already have {', '.join(taken)}: rename or drop that first")
+        texts = [
+            self.stimulus(row, *pair)
+            for row, pair in enumerate(zip(table.sentence, table.word, strict=True), 1)
+        ]
+        scores, tokens = self.measure(texts, "word")
+        unknown = [self.source.tokenizer.unk_token_id in own for own in tokens]
+        logprob = np.where(unknown, np.nan, scores.numpy())
+        return table.assign(logprob=logprob, surprisal=-logprob / math.log(2), tokens=list(map(len, tokens)))
 
-    def measure(self, texts: list[tuple[str, str, str]], depth: str) -> tuple[Tensor, list[int]]:
-        """The log-probability of each (left, word, right), and its word's number of tokens."""
+    def stimulus(self, row: int, sentence: str, word: str) -> tuple[str, str, str]:
+        left, right = around_blank(sentence, f"row {row}'s sentence")
+        if not (word := unicodedata.normalize("NFC", word.strip())):
+            raise ValueError(f"row {row} has no word")
+        if cuts_token(self.source, left, word, right):
+            raise ValueError(f"row {row}'s blank cuts one of the model's tokens: put the whole word in it")
+        return left, word, right
+
+    def measure(self, texts: list[tuple[str, str, str]], depth: str) -> tuple[Tensor, list[tuple[int, ...]]]:
+        """The log-probability of each (left, word, right), and its word's tokens."""
         logprobs, tokens = [], []
         for start in range(0, len(texts), BLOCK):
             words = phrases(self.source, texts[start : start + BLOCK])
             logprobs += self.logprobs(words, depth)
-            tokens += [len(one.word) for one in words]
+            tokens += [one.word for one in words]
         return torch.tensor(logprobs, dtype=torch.float64), tokens
 
     def predict(self, items: pd.DataFrame, corrected: bool = True, spelt: bool = False) -> pd.DataFrame:
