@@ -19,6 +19,7 @@ from morphlib.data.treebanks import Sentence
 from morphlib.engine import encoder, hardware, pretrained, training
 from morphlib.engine.hardware import Hardware
 from morphlib.engine.pretrained import Pretrained
+from morphlib.files import read_json
 from morphlib.hub import BERT
 from morphlib.models.wellformedness import train_judge, with_negatives
 from morphlib.words import english
@@ -39,17 +40,38 @@ with tempfile.TemporaryDirectory() as folder:
 """
 
 
-@pytest.mark.skipif(
-    torch.version.cuda is not None or not shutil.which("g++"), reason="needs g++ and torch's CPU build"
-)
-def test_every_kind_of_model_trains_resumes_and_loads_on_a_pretend_gpu_with_no_network(tmp_path):
+@pytest.fixture
+def on_pretend_gpu(tmp_path):
+    """Runs Python on the pretend GPU, and returns what it printed."""
+    if torch.version.cuda or not shutil.which("g++"):
+        pytest.skip("needs g++ and torch's CPU build")
     tests = Path(__file__).parent
-    variables = {"PYTHONPATH": f"{tests / 'pretend_gpu'}{os.pathsep}{tests.parent}", "HF_HOME": str(tmp_path)}
-    variables = os.environ | variables | {"MORPHLIB_PRECISION": ""}
-    done = subprocess.run(
-        [sys.executable, "-c", ON_THE_PRETEND_GPU], env=variables, capture_output=True, text=True
+    variables = {"PYTHONPATH": f"{tests / 'pretend_gpu'}{os.pathsep}{tests.parent}", "MORPHLIB_PRECISION": ""}
+
+    def run(*arguments, **more):
+        command, environment = [sys.executable, *arguments], os.environ | variables | more
+        done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_every_kind_of_model_trains_resumes_and_loads_on_a_gpu_with_no_network(on_pretend_gpu, tmp_path):
+    assert on_pretend_gpu("-c", ON_THE_PRETEND_GPU, HF_HOME=str(tmp_path)).count(" ok ") == 11
+
+
+def test_notebooks_03_and_06_train_on_a_gpu(on_pretend_gpu, small_run):
+    settings = [f"{name}={value}" for name, value in small_run.items() if name != "profile"]
+    on_pretend_gpu(
+        "-m", "morphlib", "run", "03", "06", "--profile", "smoke", "--set", *settings, HF_HUB_OFFLINE="1"
     )
-    assert done.returncode == 0 and done.stdout.count(" ok ") == 11, done.stdout + done.stderr
+    saved = list(small_run["out"].rglob("morphlib.json"))
+    assert {"dagobert", "pooled", "tagger"} <= {read_json(file)["model"] for file in saved}
+    records = [
+        file for study in ("training", "tagger") for file in small_run["out"].rglob(f"{study}-*/made.json")
+    ]
+    assert len(records) == len(saved) and all("Pretend" in file.read_text("utf-8") for file in records)
 
 
 def test_the_check_passes_and_notices_wrong_arithmetic(monkeypatch, capsys):
