@@ -15,10 +15,13 @@ from urllib.request import ProxyHandler, build_opener
 
 import nbformat
 import pytest
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
+
+from morphlib.runs.hand_in import HandIn
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+ROOT = Path(__file__).parents[1]
 PATIENCE = 120  # seconds
 WORD = """from morphlib.teaching import explore_word
 explore_word("unlockable", tokenizers=False)"""
@@ -87,7 +90,7 @@ def notebook_of(source: str, folder: Path) -> Path:
 
 def menu(page: Page, *path: str) -> None:
     for name in path:
-        page.locator("[role^=menuitem]").get_by_text(name, exact=True).last.click()
+        page.locator(".lm-MenuBar-item, .lm-Menu-item").get_by_text(name, exact=True).last.click()
 
 
 def enter(page: Page, label: str, text: str) -> None:
@@ -95,20 +98,47 @@ def enter(page: Page, label: str, text: str) -> None:
     page.keyboard.press("Enter")
 
 
+def shown(page: Page, text: str) -> Locator:
+    return page.get_by_text(text, exact=True).filter(visible=True).first
+
+
+def note_of(output: Locator, place: str) -> str:
+    return output.evaluate(f"node => getComputedStyle(node, '::{place}').content")
+
+
 def test_work_saved_from_inside_a_box_is_there_after_a_restart(tmp_path):
     notebook = notebook_of(WORD, tmp_path)
     with opened(notebook) as page:
         menu(page, "Run", "Run All Cells")
         enter(page, "Word", "un + kind + ness")
-        expect(page.get_by_text("unkindness", exact=True).first).to_be_visible()
+        expect(shown(page, "unkindness")).to_be_visible()
         page.keyboard.press("Control+s")
         eventually(lambda: "unkindness" in notebook.read_text("utf-8"), 10)
     with opened(notebook) as page:
-        expect(page.get_by_text("unkindness", exact=True).first).to_be_visible()
+        expect(shown(page, "unkindness")).to_be_visible()
         error = page.get_by_text("model not found")
         error.wait_for(state="attached")
         expect(error).to_be_hidden()
-        assert "This is a still" in error.evaluate("node => getComputedStyle(node, '::before').content")
+        assert "This is a still" in note_of(error, "before")
+
+
+def test_a_widget_answers_after_the_page_is_reloaded_and_is_a_still_once_its_kernel_restarts(tmp_path):
+    notebook = notebook_of(WORD, tmp_path)
+    with opened(notebook) as page:
+        menu(page, "Run", "Run All Cells")
+        enter(page, "Word", "sad+ness")
+        expect(shown(page, "sadness")).to_be_visible()
+        page.keyboard.press("Control+s")
+        eventually(lambda: "sadness" in notebook.read_text("utf-8"), 10)
+        page.reload()
+        enter(page, "Word", "dark+ness")
+        expect(shown(page, "darkness")).to_be_visible()
+        expect(shown(page, "sadness")).to_be_hidden()
+        menu(page, "Kernel", "Restart Kernel…")
+        page.get_by_role("button", name="Confirm Kernel Restart").click()
+        eventually(lambda: "This is a still" in note_of(page.locator(".morphlib-live"), "after"))
+        expect(shown(page, "darkness")).to_be_visible()
+        page.get_by_text("| Idle").wait_for()  # a server that is stopped in mid-restart hangs
 
 
 def test_morphlib_lab_saves_by_itself(tmp_path):
@@ -121,7 +151,7 @@ def test_morphlib_lab_saves_by_itself(tmp_path):
 def test_theta_gives_the_same_clusters_dragged_or_typed(tmp_path):
     with opened(notebook_of(CONFUSION, tmp_path)) as page:
         menu(page, "Run", "Run All Cells")
-        answer, readout = page.locator(".mathjax_ignore").last, page.locator(".widget-readout").first
+        answer, readout = page.locator(".widget-html-content").first, page.locator(".widget-readout").first
         expect(answer).to_contain_text("fewer than 4 test items")
         track = page.locator(".noUi-base").first.bounding_box()
         page.locator(".noUi-handle").first.hover()
@@ -137,3 +167,34 @@ def test_theta_gives_the_same_clusters_dragged_or_typed(tmp_path):
             page.keyboard.press("Enter")
             expect(answer).to_contain_text(f"fewer than {fewest} test items")
         assert answer.inner_html() == dragged
+
+
+def test_the_project_is_handed_in_as_one_readable_page(tmp_path, monkeypatch):
+    monkeypatch.setenv("MORPHLIB_PROFILE", "smoke")
+    project = nbformat.read(ROOT / "notebooks" / "lessons" / "project.ipynb", 4)
+    for cell in project.cells:
+        cell.source = cell.source.replace('["un-", "in-"]', '["-ize", "-ify"]')
+        cell.source = cell.source.replace("*Your conclusion.*", "They share the work: $5 < $6, naïvely.")
+    nbformat.write(project, tmp_path / "project.ipynb")
+    with opened(tmp_path / "project.ipynb") as page:
+        menu(page, "Run", "Run All Cells")
+        page.get_by_text("| Busy").wait_for()
+        page.get_by_text("| Idle").wait_for()
+        with page.expect_download() as download:
+            menu(page, "File", "Save and Export Notebook As", "Hand-in")
+        assert download.value.suggested_filename == "project.html"
+        download.value.save_as(tmp_path / "handed.html")
+        reader, requests = page.context.browser.new_page(), []
+        reader.on("request", lambda request: requests.append(request.url))
+        reader.goto((tmp_path / "handed.html").as_uri())
+        text = reader.inner_text("main")
+        assert all(part in text for part in ["$5 < $6, naïvely", "modernize", "simplify", "snarfify"])
+        assert not any(part in text for part in ["<t", "Error", "This is a still", "not been run"])
+        assert reader.locator("table.dataframe").count() == 3
+        assert reader.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+        assert [url for url in requests if url.startswith("http")] == []
+
+
+def test_a_notebook_that_was_not_run_says_so_when_handed_in(tmp_path):
+    page, _ = HandIn().from_filename(str(notebook_of(WORD, tmp_path)))
+    assert "Some cells have not been run" in page

@@ -12,16 +12,17 @@ from typing import Any
 import ipywidgets as ui
 from IPython.display import DisplayHandle, display
 
-from ..files import project_folder
+from ..files import PathLike, as_path, project_folder
 
 BLUE, ORANGE, RED = "#0173b2", "#de8f05", "#c4430a"
 STILL = "This is a still. Run the notebook to try your own entries."
-# Two repairs to ipywidgets. Controls whose kernel is gone leave a bare error, which the style replaces;
-# and a text box keeps every key to itself, so the script lets Ctrl+S through.
+# The style shows a still only where the live answer is gone, and replaces the bare error that controls
+# leave when their kernel is. A text box keeps every key to itself, so the script lets Ctrl+S through.
 IN_JUPYTERLAB = f"""<style>
+.jp-OutputArea-child:has(.morphlib-live) + .jp-OutputArea-child {{ display: none }}
 .jp-OutputArea-output.jupyter-widgets:not(:has(*)) {{ visibility: hidden }}
-.jp-OutputArea-output.jupyter-widgets:not(:has(*))::before {{
-  content: "{STILL}"; visibility: visible; color: #777 }}
+.jp-OutputArea-output.jupyter-widgets:not(:has(*))::before,
+.morphlib-live.jupyter-widgets-disconnected::after {{ content: "{STILL}"; visibility: visible; color: #777 }}
 </style><script>
 window.letSaveThrough ??= key => {{
   if ((key.ctrlKey || key.metaKey) && key.key.toLowerCase() === "s") key.stopPropagation = () => {{}} }};
@@ -32,8 +33,8 @@ window.addEventListener("keydown", window.letSaveThrough, true);
 class Explorer:
     """Controls above an answer. `view` takes the controls' values by name, and returns HTML.
 
-    The answer is an ordinary output, so the notebook is saved and exported with the latest one. What
-    must not be saved, such as a corpus's sentences, a view puts into the widget `unsaved`.
+    A still of the answer is an ordinary output, so the notebook is saved and exported with the latest one.
+    What must not be saved, such as a corpus's sentences, a view puts into the widget `unsaved`.
 
     >>> explorer = Explorer(lambda word: escape(word.upper()), word=text_box("Word", "un"))
     >>> explorer.controls["word"].value = "<re>"
@@ -43,7 +44,7 @@ class Explorer:
 
     def __init__(self, view: Callable[..., str], unsaved: ui.HTML | None = None, **controls: Any) -> None:
         self.view, self.unsaved, self.controls = view, unsaved or ui.HTML(), controls
-        self.outputs: list[DisplayHandle] = []
+        self.live, self.stills = ui.HTML(), list[DisplayHandle]()
         for control in controls.values():
             control.observe(self.refresh, "value")
         self.refresh()
@@ -54,7 +55,8 @@ class Explorer:
             self.answer = self.view(**{name: control.value for name, control in self.controls.items()})
         except (ValueError, OSError) as error:
             self.answer = f'<p style="color: {RED}">Try again: {escape(str(error))}.</p>'
-        for output in self.outputs:
+        self.live.value = f'<div style="line-height: 1.4; margin-top: 6px">{self.answer}</div>'
+        for output in self.stills:
             output.update(self.still(), raw=True)
 
     def still(self) -> dict[str, str]:
@@ -62,7 +64,7 @@ class Explorer:
         typed = (c for c in self.controls.values() if isinstance(c.value, str))
         entries = (f"{control.description}: {control.value}" for control in typed)
         page = note("; ".join(entries)) + self.answer
-        lines = re.sub(r"</(p|tr)>", "\n", page).replace("</td>", " ")
+        lines = re.sub(r"</(p|tr|div)>|(?=<div)", "\n", page).replace("</td>", " ")
         text = unescape(re.sub(r"\s*\n\s*", "\n", re.sub(r"<[^>]*>", "", lines))).strip()
         return {"text/html": f'<div class="mathjax_ignore">{page}</div>{IN_JUPYTERLAB}', "text/plain": text}
 
@@ -71,9 +73,9 @@ class Explorer:
 
     def _ipython_display_(self) -> None:
         row = ui.Box(list(self.controls.values()), layout={"flex_flow": "row wrap"})
-        live = ui.VBox([row, self.unsaved])._repr_mimebundle_()
-        display(live | {"text/html": note(STILL), "text/plain": STILL}, raw=True)
-        self.outputs.append(display(self.still(), raw=True, display_id=True))
+        live = ui.VBox([row, self.live, self.unsaved]).add_class("morphlib-live")
+        display(live._repr_mimebundle_() | {"text/html": note(STILL), "text/plain": STILL}, raw=True)
+        self.stills.append(display(self.still(), raw=True, display_id=True))
 
 
 def text_box(name: str, value: str, width: int = 20) -> ui.Text:
@@ -113,13 +115,13 @@ def bar(share: float, colour: str) -> str:
     return f'<span style="{style}"></span> ' + (f"{share:.1%}" if share >= 0.001 else "&lt;0.1%")
 
 
-def lesson_file(name: str) -> Path:
+def lesson_file(name: PathLike) -> Path:
     """A file that lies beside the students' lessons.
 
     >>> lesson_file("votes.csv").parts[-3:]
     ('notebooks', 'lessons', 'votes.csv')
     """
-    return project_folder() / "notebooks" / "lessons" / name
+    return project_folder() / "notebooks" / "lessons" / as_path(name)
 
 
 def presentable() -> Callable[[str], bool]:
