@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from morphlib.teaching import classroom, explore_word, suffix_results, tagger_results
+from morphlib.teaching import affix_choices, classroom, explore_word, tagger_results
 from morphlib.teaching.exercises import NotYet, answer_key, check
 from morphlib.teaching.prepare import prepare
 
@@ -120,11 +120,16 @@ WAYS = {
     "3.4 guessing": ["50%", "half", "a half", "one half", "50 per cent"],
     "4.1 drinkable": ["grade 4", "four"],
     "4.4 lazy_model": ["3 out of 4", "three of four", "three-quarters"],
+    "4.5 easier": ["on attested words"],
     "5.1 our_hands": ["ELLERİMİZ", "el-ler-imiz"],
     "5.2 kota": ["the sentence"],
     "5.3 blind": ["the first token"],
     "5.3 total": ["6,9", [6, 9], (12 / 2, 9)],
     "5.4 features": [6 / 8],
+    "6.1 solve": ["lösung", "Loesung", "Lös-ung"],
+    "6.2 cause": ["in the middle", "inside the base"],
+    "6.3 flarm": ["-heit"],
+    "6.4 no_umlaut": ["the speller", "the speller's"],
 }
 
 
@@ -158,6 +163,5 @@ def test_after_prepare_a_lesson_computes_nothing(monkeypatch):
     prepare()
     monkeypatch.chdir(LESSONS / "teacher")
     monkeypatch.setattr("morphlib.store.FileLock", None)  # taken before anything is computed
-    assert all(
-        len(r.predictions) for r in (suffix_results(classroom()) | tagger_results(classroom())).values()
-    )
+    assert len(affix_choices(classroom())) and len(classroom().corpus.counts)
+    assert all(len(result.predictions) for result in tagger_results(classroom()).values())

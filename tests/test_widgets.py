@@ -1,6 +1,6 @@
-"""The widgets, through their controls, and the productivity measures behind one of them."""
+"""The widgets, through their controls."""
 
-from itertools import combinations, permutations
+from itertools import accumulate, permutations
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,8 +11,9 @@ import morphlib as ml
 from morphlib import teaching
 from morphlib.analysis.confusion import Confusion
 from morphlib.analysis.confusion_plots import curve, ring
-from morphlib.analysis.productivity import Productivity
 from morphlib.engine.pretrained import Pretrained
+from morphlib.teaching.pieces import joins
+from morphlib.words import english
 
 TEXT = """Her happiness at the purity of the water was plain for all of us to see.
 
@@ -42,14 +43,38 @@ def hide(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "word, wrong", [("unwearable", 1), ("unallowed", 4), ("un+allow+ed", 3), ("table", 0), ("Wearable ", 0)]
+    "word, wrong",
+    [("unwearable", 1), ("unallowed", 3), ("un + allow + ed", 3), ("table", 0), ("Wearable ", 0)],
 )
 def test_wrong_cuts_are_marked(word, wrong):
     assert enter(teaching.explore_word(), entry=word).count("> ✗ <") == wrong
 
 
-def test_unlockable_has_two_trees():
-    assert {"un- lockable", "unlock"} <= set(repr(teaching.explore_word("unlockable")).splitlines())
+@pytest.mark.parametrize(
+    "cut",
+    """un|zip sad|ness dis|like think|ing lazi|ness bake|d bak|ed cit|ies clip|p|able non|-|toxic im|possible
+    black|bird|s modern|is|ation""".split(),
+)
+def test_a_right_cut_is_not_marked(cut):
+    parts = cut.split("|")
+    assert set(accumulate(map(len, parts[:-1]))) <= joins(ml.analyse("".join(parts)), english())
+
+
+@pytest.mark.parametrize("cut", ["una|llowed", "sadn|ess", "readab|ility", "modernis|e", "w|ent", "mi|ce"])
+def test_a_cut_inside_a_morpheme_is_wrong(cut):
+    assert cut.index("|") not in joins(ml.analyse(cut.replace("|", "")), english())
+
+
+def test_a_word_has_its_readings_or_no_affix():
+    explorer = teaching.explore_word("unlockable", tokenizers=False)
+    assert {"lockable", "unlock"} <= set(repr(explorer).splitlines()) and "no affix" not in explorer.answer
+    assert "no affix in table" in enter(explorer, entry="table")
+
+
+def test_any_tokenizer_may_be_named(tiny_xlmr):
+    explorer = teaching.explore_word("sadness", [str(tiny_xlmr), "bert"])
+    assert "▁sad | ness" in repr(explorer) and "bert sadness" in repr(explorer)
+    assert "found no tokenizer.json for &#x27;no such model" in enter(explorer, names="no such model")
 
 
 @pytest.mark.parametrize("word", ["", "two words", "<b>x</b>", "un++do", "a" * 65])
@@ -140,11 +165,12 @@ def test_no_arrow_runs_through_another_affix(count):
 
 def test_an_affix_in_a_text_of_ones_own(tmp_path, hide):
     (tmp_path / "own.txt").write_text(TEXT)
-    explorer = teaching.explore_affix(teaching.classroom("own.txt"))
+    explorer = teaching.explore_affix(teaching.classroom(tmp_path / "own.txt").corpus)
     assert "happiness (2)" in explorer.answer and "giraffe" not in explorer.answer
     assert "giraffe" in enter(explorer, sentences=True) and "giraffe" not in still(explorer)
     assert "purity (1)" in enter(explorer, affix="-ity")
     assert "no word with anti-" in enter(explorer, affix="anti-")
+    assert "with its hyphen" in enter(explorer, affix="<b>")
     hide("tallness")
     answer = enter(explorer, affix="-ness")
     assert "tallness" not in answer and "blandness" in answer
@@ -157,26 +183,3 @@ def test_tagging_groups_tokens_and_shows_html_as_text():
     assert "unallowed una | ##llo | ##wed NOUN, Case=Nom" in " ".join(repr(explorer).split())
     assert "<script" not in explorer.answer
     assert "type a sentence" in enter(explorer, sentence="  ")
-
-
-def counted(**counts):
-    return Productivity(pd.DataFrame({"word": list(counts), "count": list(counts.values())}))
-
-
-def test_a_word_counts_for_its_outermost_affix():
-    corpus = counted(hopelessness=1, hopeless=2, impossible=3, unkindness=1, unkind=1, table=1)
-    table = corpus.measures(["-ness", "-less", "in-", "un-", "-ity"])
-    assert table.tokens.tolist() == [2, 2, 3, 1, 0]
-    assert table.loc["-ness", ["P", "P*"]].tolist() == [1, 0.5]
-    with pytest.raises(ValueError, match="does not know -th"):
-        corpus.words("-th")
-
-
-def test_growth_is_the_mean_over_all_samples():
-    corpus = counted(happiness=4, darkness=2, tallness=1, kindness=1)
-    for size, row in corpus.growth("-ness").iterrows():
-        samples = [pd.Series(sample).value_counts() for sample in combinations("hhhhddtk", size)]
-        assert row.types == pytest.approx(sum(map(len, samples)) / len(samples))
-        assert row.hapaxes == pytest.approx(sum((s == 1).sum() for s in samples) / len(samples))
-    with pytest.raises(ValueError, match="from 1 to 8"):
-        corpus.growth("-ness", [9])

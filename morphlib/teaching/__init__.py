@@ -2,11 +2,21 @@
 
 from .display import lesson_file
 from .exercises import check
+from .experiments import at_equal_size, learn, wug_test
 from .pieces import tokens
-from .prepare import classroom, suffix_results, tagger_results
-from .widgets import explore_affix, explore_confusion, explore_derivation, explore_tagging, explore_word
+from .prepare import affix_choices, classroom, tagger_results
+from .widgets import (
+    explore_affix,
+    explore_confusion,
+    explore_derivation,
+    explore_tagging,
+    explore_word,
+    word_lists,
+)
 
 __all__ = [
+    "affix_choices",
+    "at_equal_size",
     "check",
     "classroom",
     "explore_affix",
@@ -14,8 +24,10 @@ __all__ = [
     "explore_derivation",
     "explore_tagging",
     "explore_word",
+    "learn",
     "lesson_file",
-    "suffix_results",
     "tagger_results",
     "tokens",
+    "word_lists",
+    "wug_test",
 ]

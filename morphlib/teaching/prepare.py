@@ -1,28 +1,31 @@
 """The corpus and the small models behind the lessons: computed once, then read from the store."""
 
-import gc
 import os
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import loky
 import pandas as pd
 
-import morphlib as ml
-
 from .. import store
-from ..data.mined import Mined
-from ..data.mining import Miner
-from ..files import project_folder
-from ..hub import BERT, XLMR, model_file
+from ..analysis.productivity import Productivity
+from ..data.items import sample
+from ..data.mining import mine
+from ..data.treebanks import load_treebank
+from ..engine.pretrained import Pretrained
+from ..files import PathLike, project_folder
+from ..hub import BERT, GPT2, XLMR, model_file
 from ..versions import code_version
-from ..words import english
+from .display import lesson_file
 from .pieces import TOKENIZERS, tokens
 
+PREFIXES = "anti mis non out over pre re super un".split()
+SUFFIXES = "able al ful ish ive less ous y er ist ism ity ment ness ize ly".split()
 COMPOSITIONS = ("first", "last", "rnn")
-SIZES = {"train": 1000, "dev": 150, "test": 700, "sentences": 400, "epochs": 8}
-SMOKE_SIZES = {"train": 48, "dev": 16, "test": 48, "sentences": 40, "epochs": 2}  # for tests
+SIZES = {"items": 288, "sentences": 400, "epochs": 8}
+SMOKE_SIZES = {"items": 16, "sentences": 40, "epochs": 2}  # for tests
 
 
 class Result(NamedTuple):
@@ -34,49 +37,61 @@ class Result(NamedTuple):
 
 
 class Classroom:
-    def __init__(self, corpus: str | Path | None) -> None:
-        self.corpus, self.language = corpus, english()
+    """A text is read when it is needed, so one that cannot be read leaves no earlier one in its place."""
+
+    def __init__(self, text: PathLike | None, options: dict[str, Any]) -> None:
+        self.text, self.options = text, options
+        self.name = str(text or "film reviews")
         self.out = project_folder() / "outputs" / "lessons"
         self.sizes = SMOKE_SIZES if os.environ.get("MORPHLIB_PROFILE") == "smoke" else SIZES
 
     @cached_property
-    def mined(self) -> Mined:
-        return Miner(self.corpus).run(self.out)
+    def corpus(self) -> Productivity:
+        return Productivity.read(lesson_file(self.text) if self.text else None, out=self.out, **self.options)
 
-    def result(self, name: str, predict: Callable[[Path], pd.DataFrame]) -> Result:
-        """A model's stored predictions. If there are none, `predict` makes them, and may save the model."""
+    def result(self, predict: Callable[..., pd.DataFrame], *arguments: Any) -> Result:
+        """The predictions of `predict(folder, *arguments)`, which is called only if they are not stored."""
 
         def fill(folder: Path, work: Path) -> None:
-            predict(folder / "model").to_parquet(folder / "predictions.parquet", index=False)
+            predict(folder, *arguments).to_parquet(folder / "predictions.parquet", index=False)
 
-        code = code_version(prepare)
-        facts = {"study": "lesson", "name": name, "sizes": self.sizes, "code": code}
+        facts = {"study": "lesson", "arguments": arguments, "code": code_version(predict)}
         return Result(store.obtain(self.out, facts, fill))
 
 
-def classroom(corpus: str | Path | None = None) -> Classroom:
-    """What the lessons share, on the IMDb reviews or on a text of your own.
+def classroom(text: PathLike | None = None, **options: Any) -> Classroom:
+    """What the lessons share, on the IMDb reviews or on a text that lies beside them.
 
-    >>> classroom().out.name
-    'lessons'
+    options: how to read the text, such as `encoding` and `text_column`.
+
+    >>> classroom().name
+    'film reviews'
     """
-    return Classroom(corpus)
+    return Classroom(text, options)
 
 
-def suffix_results(room: Classroom) -> dict[str, Result]:
-    """Pretrained BERT and a BERT+ trained on suffixes, each with its test predictions.
+def affix_choices(room: Classroom) -> pd.DataFrame:
+    """GPT-2's predictions for short sentences of the reviews, among some prefixes or some suffixes.
 
-    >>> suffix_results(classroom())["BERT+"].predictions  # doctest: +SKIP
+    Half of the prefixed words are new. The suffixed ones are attested, since many of the rest are typos.
+
+    >>> affix_choices(classroom()).predicted  # doctest: +SKIP
     """
+    return room.result(ask_gpt2, room.sizes["items"]).predictions
 
-    def predict(name: str, folder: Path) -> pd.DataFrame:
-        items = ml.split(room.mined.items(range(1, 8)), "SPLIT").query("kind == 'S'")
-        items = pd.concat(ml.sample(rows, room.sizes[part]) for part, rows in items.groupby("part"))
-        model = ml.load() if name == "BERT" else ml.train(name, items, rates=1e-3, epochs=4)
-        model.save(folder)
-        return model.predict(items[items.part == "test"])
 
-    return {name: room.result(name, partial(predict, name)) for name in ("BERT", "BERT+")}
+def ask_gpt2(folder: Path, size: int) -> pd.DataFrame:
+    from ..models.loading import load  # imports torch
+
+    items = mine(workers=1)
+    items = items[(items.left + items.right).str.split().str.len() <= 25]
+    prefixed = items[(items.kind == "P") & items.prefix.isin(PREFIXES)]
+    suffixed = items[(items.kind == "S") & items.suffix.isin(SUFFIXES) & items.attested]
+    halves = [sample(half, size // 2) for _, half in prefixed.groupby("attested")]
+    items = pd.concat([*halves, sample(suffixed, size)], ignore_index=True)
+    next_word = items.right.str.extract(r"^(\s*\S*)")[0]  # what follows is read anew for every affix
+    predictions = load(GPT2, affixes=PREFIXES + SUFFIXES).predict(items.assign(right=next_word))
+    return predictions.assign(right=items.right)
 
 
 def tagger_results(room: Classroom) -> dict[str, Result]:
@@ -84,23 +99,28 @@ def tagger_results(room: Classroom) -> dict[str, Result]:
 
     >>> tagger_results(classroom())["rnn"].predictions  # doctest: +SKIP
     """
+    sentences, epochs = room.sizes["sentences"], room.sizes["epochs"]
+    return {name: room.result(tag_turkish, name, sentences, epochs) for name in COMPOSITIONS}
 
-    def predict(composition: str, folder: Path) -> pd.DataFrame:
-        bank, size = ml.load_treebank(), room.sizes["sentences"]
-        train, dev, test = (
-            thinned(bank.train, size),
-            thinned(bank.dev, size // 4),
-            thinned(bank.test, size // 4),
-        )
-        tagger = ml.train_tagger(train, dev, composition, epochs=room.sizes["epochs"], batch_size=16)
-        tagger.save(folder)
-        return tagger.predict(test)
 
-    return {name: room.result(name, partial(predict, name)) for name in COMPOSITIONS}
+def tag_turkish(folder: Path, composition: str, sentences: int, epochs: int) -> pd.DataFrame:
+    from ..models.tagger import train_tagger  # imports torch
+
+    bank = load_treebank()
+    train, dev = thinned(bank.train, sentences), thinned(bank.dev, sentences // 4)
+    tagger = train_tagger(train, dev, composition, epochs=epochs, batch_size=16)
+    tagger.save(folder / "model")
+    return tagger.predict(thinned(bank.test, sentences // 4))
 
 
 def thinned(sentences: list, size: int) -> list:
     return [sentences[number * len(sentences) // size] for number in range(size)]
+
+
+def apart(step: Callable[[Classroom], object]) -> None:
+    """Run a step in a process of its own, which gives all its memory back."""
+    with loky.ProcessPoolExecutor(1) as process:
+        process.submit(step, classroom()).result()
 
 
 def prepare() -> None:
@@ -108,22 +128,18 @@ def prepare() -> None:
 
     >>> prepare()  # doctest: +SKIP
     """
-    from ..engine.encoder import frozen_encoder  # slow to import
-    from ..engine.pretrained import Pretrained
-
     room = classroom()
-    print("1/4 Fetching the tokenizers", flush=True)
+    print("1/5 Fetching the tokenizers", flush=True)
     for name in TOKENIZERS:
         tokens("ready", name)
-    print("2/4 Reading the reviews", flush=True)
-    room.mined.counts()
-    print("3/4 Training BERT+ (BERT is a download of 0.4 GB)", flush=True)
-    suffix_results(room)
-    print("4/4 Training three taggers (XLM-R is a download of 1.1 GB)", flush=True)
-    frozen_encoder.cache_clear()  # so that a laptop need not hold both models
-    gc.collect()
-    tagger_results(room)
-    for name in (BERT, XLMR):  # results may have been copied here
+    print("2/5 Reading the reviews", flush=True)
+    print(room.corpus)
+    print("3/5 Asking GPT-2 about affixes (a download of 0.5 GB)", flush=True)
+    apart(affix_choices)
+    print("4/5 Training three taggers (XLM-R is a download of 1.1 GB)", flush=True)
+    apart(tagger_results)
+    print("5/5 Fetching BERT (0.4 GB)", flush=True)
+    for name in (BERT, GPT2, XLMR):  # results may have been copied here
         Pretrained.find(name).load("AutoTokenizer")
         model_file(name, "model.safetensors")
     print(f"The lessons are ready, and need no network now. Their results are in {room.out}.")

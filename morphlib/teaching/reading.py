@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
-FILLERS = set("a an the to it its it's is was at word token answer".split())
+FILLERS = set("a an the to it its it's is was at in on word words base token answer".split())
 HEDGES = set("not or than over under least most minus plus times hundred thousand".split())
 COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 NUMERALS = {word: str(count) for count, word in enumerate(COUNTS)} | {
@@ -13,7 +13,7 @@ NUMERALS = {word: str(count) for count, word in enumerate(COUNTS)} | {
     **{"half": "/2", "quarter": "/4", "quarters": "/4", "eighth": "/8", "eighths": "/8"},
 }
 SYNONYMS = {
-    **{"true": "yes", "false": "no", "correct": "right", "v": "verb"},
+    **{"true": "yes", "false": "no", "correct": "right", "v": "verb", "middle": "inside"},
     **{"decreases": "falls", "drops": "falls", "increases": "rises", "shrinks": "narrows"},
 }
 
@@ -54,7 +54,7 @@ def choice(answer: object, choices: Sequence[str]) -> str | None:
 
     def is_named(option: str) -> bool:
         stem = option.removesuffix("s")
-        is_longer_form = len(stem) > 3 and re.fullmatch(rf"{stem}(s|e[drs]|ing|al)?", said)
+        is_longer_form = len(stem) > 3 and re.fullmatch(rf"{stem}('?s|e[drs]|ing|al)?", said)
         return bool((said and option.startswith(said)) or is_longer_form or SYNONYMS.get(said) == option)
 
     named = [option for option in choices if is_named(option.lower().replace(" ", ""))]

@@ -1,20 +1,23 @@
 """The five widgets. Each is one call, and ends a notebook's cell."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from html import escape
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
 import ipywidgets as ui
 import numpy as np
 import pandas as pd
+from IPython.display import HTML
 
 from ..analysis.metrics import gold_labels
-from ..analysis.productivity import Productivity, morphemes
+from ..analysis.productivity import Productivity
 from ..analysis.tables import text_of
 from ..data.items import kind_of
+from ..files import PathLike
+from ..words import Language, Tree, load_language
 from .display import (
     BLUE,
     ORANGE,
@@ -29,57 +32,72 @@ from .display import (
     table,
     text_box,
 )
-from .pieces import TOKENIZERS, Tree, joins, spans, trees
+from .pieces import TOKENIZERS, joins, spans
 from .reading import text_of as text_of_answer
 
 SIDES = {"a prefix": "P", "a suffix": "S", "both": "PS"}
 KINDS = {"P": "prefixes", "S": "suffixes", "PS": "bundles"}
+LISTED = 20  # rare words of an affix
 NO_ARROW = ("no sentences", None)
 WARNING = "These sentences are from the corpus. Their writers may be rude or offensive."
 
 
-def explore_word(word: str = "unlockable", tokenizers: bool = True) -> Explorer:
-    """A word's trees beside its tokens. Type ev+ler+de to give the morphemes yourself.
+def explore_word(
+    word: str = "unlockable",
+    tokenizers: bool | Sequence[str] = True,
+    language: Language | PathLike | None = None,
+) -> Explorer:
+    """A word's likeliest trees, above its tokens. Type ev+ler+de to give the morphemes yourself.
+
+    tokenizers: their names, as `tokens` takes them; True for BERT, XLM-R and GPT-2.
 
     >>> "##llo" in repr(explore_word("unallowed"))
     True
     """
+    rules = load_language(language)
 
-    def view(entry: str) -> str:
+    def view(entry: str, names: str = "") -> str:
         entry = re.sub(r"\s*\+\s*", "+", text_of_answer(entry).strip())
         if len(entry) > 64 or not re.fullmatch(r"[^\W\d_]+([-+'][^\W\d_]+)*", entry):
             raise ValueError("type one word of at most 64 letters, such as unlockable or un+lock+able")
         word, parts = entry.replace("+", ""), entry.split("+")
         if len(parts) > 1:
-            found, right = [Tree(word, tuple(map(Tree, parts)))], set(accumulate(map(len, parts)))
+            page = f"<p>{bold(word)} as you cut it: {' + '.join(map(bold, parts))}</p>"
+            right = set(accumulate(map(len, parts)))
         else:
-            analysis = morphemes(word)
-            found, right = [t._replace(label=word) for t in islice(trees(analysis), 4)], joins(word, analysis)
-        rows = ([bold(name), draw_tokens(spans(word, name), right)] for name in TOKENIZERS)
-        cuts = [table(rows) + note("| cuts between morphemes, ✗ inside one")] if tokenizers else []
-        advice = note("Press Enter to see a word. If the analysis is wrong, cut it yourself: un+lock+ed.")
-        orders = note("Each tree is a conceivable order of affixes. Not all need be English.") * (
-            len(found) > 1
+            tree = rules.analyse(word)
+            page, right, word = draw_readings(tree), joins(tree, rules), tree.word
+        if chosen := [name.strip() for name in names.split(",") if name.strip()]:
+            page += table([bold(name), draw_tokens(spans(word, name), right)] for name in chosen)
+            page += note("| is a cut between morphemes, and ✗ a cut inside one.")
+        return page + note("Type a word and press Enter. To cut it yourself, write it as un + lock + ed.")
+
+    controls = {"entry": text_box("Word", word, 26)}
+    if tokenizers:
+        names = list(TOKENIZERS) if tokenizers is True else tokenizers
+        controls["names"] = text_box("Tokenizers", names if isinstance(names, str) else ", ".join(names), 30)
+    return Explorer(view, **controls)
+
+
+def draw_readings(tree: Tree) -> str:
+    readings = tree.readings[:3]
+    page = side_by_side(reading._repr_html_() for reading in readings)
+    if not any(step.affix for step in tree.steps()):
+        page += note(f"The analyser finds no affix in {tree.word}.")
+    if len(readings) > 1:
+        page += note(
+            "The first tree is the analyser's choice. The others are readings that it thinks possible."
         )
-        return side_by_side([*map(draw_tree, found), *cuts]) + orders + advice
-
-    return Explorer(view, entry=text_box("Word", word, 26))
-
-
-def draw_tree(tree: Tree) -> str:
-    if not tree.parts:
-        return bold(tree.label)
-    branches = table([map(draw_tree, tree.parts)], "center")
-    line = f"border-top: 2px solid {BLUE}; border-radius: 10px"
-    return table([[escape(tree.label)], [f'<div style="{line}">{branches}</div>']], "center")
+    return page
 
 
 def draw_tokens(pieces: list[tuple[str, int]], right: set[int]) -> str:
-    wrong = f'<b style="color: {RED}"> ✗ </b>'
-    cuts = ["", *(" | " if start in {0, *right} else wrong for _, start in pieces[1:])]
-    return "".join(
-        f"{cut}<code>{escape(token)}</code>" for cut, (token, _) in zip(cuts, pieces, strict=False)
-    )
+    """Tokens that start at the same place are bytes of one letter, unless the first only marks a word."""
+    drawn = [f"<code>{escape(token)}</code>" for token, _ in pieces[:1]]
+    for (_, before), (token, start) in pairwise(pieces):
+        is_right = start == 0 or (start in right and start != before)
+        drawn += [" | " if is_right else f'<b style="color: {RED}"> ✗ </b>', f"<code>{escape(token)}</code>"]
+    return "".join(drawn)
 
 
 def explore_derivation(
@@ -101,7 +119,9 @@ def explore_derivation(
             if SIDES[side] in model.kinds:
                 best = model.derive(sentence, base, SIDES[side], top=8)
                 words = (escape(word) if allowed(word) else "(hidden)" for word in best.word)
-                ranking = table(zip(words, (bar(p, colour) for p in best.probability), strict=True))
+                bars = (bar(probability, colour) for probability in best.probability)
+                kinds = ("attested" if attested else "new" for attested in best.attested)
+                ranking = table(zip(words, kinds, bars, strict=True))
             columns.append(f"<p>{bold(name)}</p>{ranking}")
         return side_by_side(columns) + note("Write the blank as ___ and press Enter.")
 
@@ -183,43 +203,57 @@ def concordance(items: pd.DataFrame, most: int = 8) -> str:
     return note(WARNING) + table(rows) if rows else note("There is no sentence to show.")
 
 
-def explore_affix(run: Any, affix: str = "-ness") -> Explorer:
-    """An affix's productivity in a run's corpus, its words and, on request, a concordance.
+def explore_affix(corpus: Productivity, affix: str = "-ness") -> Explorer:
+    """An affix's productivity in a corpus, its words and, on request, a concordance.
 
-    >>> from morphlib.teaching import classroom
-    >>> _ = Path("mine.txt").write_text("Her happiness at the tallness of the tree was plain for all to see.")
-    >>> "happiness" in repr(explore_affix(classroom("mine.txt")))
+    >>> "tallness" in repr(explore_affix(Productivity(["happiness", "happiness", "tallness"])))
     True
     """
-    corpus, language = Productivity(run.mined.counts(), run.language), run.language
-    affixes = [f"-{suffix}" for suffix in language.suffixes] + [f"{prefix}-" for prefix in language.prefixes]
-
     lines = ui.HTML()
 
     def view(affix: str, sentences: bool) -> str:
-        counts, measures = corpus.words(affix), corpus.measures([affix]).astype(object).iloc[0]
-        if counts.empty:
-            raise ValueError(f"this corpus has no word with {affix}")
-        shown = counts.loc[list(map(presentable(), counts.index))]
-        once = shown[shown == 1].sample(frac=1, random_state=0).index[:15]
-        words = {"Commonest": (f"{w} ({n:,})" for w, n in shown.head(10).items()), "Some hapaxes": once}
-        page = table([map(bold, measures.index), map(text_of, measures)], "right")
-        page += table([bold(name), escape(", ".join(listed))] for name, listed in words.items())
+        affix = affix.strip().lower()
+        if not re.fullmatch(r"-[^\W\d_]+|[^\W\d_]+-", affix):
+            raise ValueError("type one affix with its hyphen, such as -ness or un-")
+        measures = corpus.measures([affix]).astype(object).iloc[0]
+        page = table([map(bold, measures.index), map(text_of, measures)], "right") + draw_words(corpus, affix)
         if sentences:
-            rare = [("derivative", "in", [*shown.index[-200:], ""])]
-            columns = ["left", "derivative", "right"]
-            lines.value = concordance(
-                pd.read_parquet(run.mined.folder / "items.parquet", columns=columns, filters=rare)
-            )
+            found = corpus.sentences(affix, rarest(corpus.words(affix)).index, most=1)
+            lines.value = concordance(found.rename(columns={"written": "derivative"}), LISTED)
         return page
 
-    return Explorer(
-        view,
-        lines,
-        affix=ui.Dropdown(
-            options=affixes, value=affix if affix in affixes else affixes[0], description="Affix"
-        ),
-        sentences=ui.Checkbox(description="Show corpus sentences for its rare words", indent=False),
+    sentences = ui.Checkbox(description="Show corpus sentences for its rarest words", indent=False)
+    return Explorer(view, lines, affix=text_box("Affix", affix, 14), sentences=sentences)
+
+
+def word_lists(corpus: Productivity, affixes: Sequence[str]) -> HTML:
+    """Each affix's commonest words and a sample of its rarest.
+
+    >>> "purity" in word_lists(Productivity(["purity", "sadness"]), ["-ness", "-ity"]).data
+    True
+    """
+    return HTML("".join(f"<p>{bold(affix)}</p>{draw_words(corpus, affix)}" for affix in affixes))
+
+
+def draw_words(corpus: Productivity, affix: str) -> str:
+    counts = corpus.words(affix)
+    if counts.empty:
+        return note(f"This corpus has no word with {affix}.")
+    lists = {"Commonest": unhidden(counts).head(10), "Some of the rarest": rarest(counts)}
+    return table(
+        [bold(name), escape(", ".join(f"{word} ({count:,})" for word, count in words.items()))]
+        for name, words in lists.items()
+    )
+
+
+def unhidden(counts: pd.Series) -> pd.Series:
+    return counts.loc[list(map(presentable(), counts.index))]
+
+
+def rarest(counts: pd.Series) -> pd.Series:
+    """A fixed random sample of the hapaxes, and of the next rarest words if those are too few."""
+    return (
+        unhidden(counts).sample(frac=1, random_state=0).sort_values(kind="stable").head(LISTED).sort_index()
     )
 
 
