@@ -17,7 +17,7 @@ import nbformat
 import pytest
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
-from morphlib.runs.hand_in import HandIn
+from morphlib.runs.submission import Submission
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -181,7 +181,7 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path, monkeypatch):
         page.get_by_text("| Busy").wait_for()
         page.get_by_text("| Idle").wait_for()
         with page.expect_download() as download:
-            menu(page, "File", "Save and Export Notebook As", "Hand-in")
+            menu(page, "File", "Save and Export Notebook As", "Submission")
         assert download.value.suggested_filename == "project.html"
         download.value.save_as(tmp_path / "handed.html")
         reader, requests = page.context.browser.new_page(), []
@@ -196,5 +196,5 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path, monkeypatch):
 
 
 def test_a_notebook_that_was_not_run_says_so_when_handed_in(tmp_path):
-    page, _ = HandIn().from_filename(str(notebook_of(WORD, tmp_path)))
+    page, _ = Submission().from_filename(str(notebook_of(WORD, tmp_path)))
     assert "Some cells have not been run" in page

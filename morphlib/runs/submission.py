@@ -1,4 +1,4 @@
-"""File → Save and Export Notebook As → Hand-in: a notebook as one page that needs no network.
+"""File → Save and Export Notebook As → Submission: a notebook as one page that needs no network.
 
 JupyterLab's own HTML export escapes every table unless a box is unticked, and its PDF export needs LaTeX.
 """
@@ -29,7 +29,7 @@ TEMPLATE = """{% extends "lab/index.html.j2" %}
 {% endblock %}"""
 
 
-class HandIn(HTMLExporter):
+class Submission(HTMLExporter):
     def __init__(self, **options: Any) -> None:
         plain = {"exclude_input_prompt": True, "exclude_output_prompt": True, "exclude_anchor_links": True}
         super().__init__(raw_template=TEMPLATE, embed_images=True, **plain, **options)
