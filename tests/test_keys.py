@@ -24,7 +24,8 @@ from morphlib.studies.tagging import TaggerTraining, Tagging
 from morphlib.studies.tokenisers import Cuts
 from morphlib.studies.training import Training
 from morphlib.studies.wellformedness import Wellformedness
-from morphlib.studies.wugs import Comparison, Wug
+from morphlib.studies.wugs import Others, Stimuli, Wug, read_bases
+from morphlib.studies.wugs_real import Comparison
 
 # Each parameter is in one of these: with another value for it, as a file, or as bearing on no stored result.
 OTHER_VALUES = {
@@ -36,10 +37,12 @@ OTHER_VALUES = {
     **{"precision": "bf16", "encoding": "cp1252", "affixes": "re,pre,able,ness,ity", "kind": "S"},
     **{"setting": "SHARED", "sampling": "whole", "rates": 0.5, "grids": "{lstm: {bucket: false}}"},
     **{"recipe": "paper", "regime": "finetuned", "composition": "max", "rivals": "re,un", "frame": "So ___."},
+    "wugs": "wug",
 }
+WUG_FILES = ["votes", "group"]  # in test_wugs.py
 FILES = ["corpus", "items", "language", "overrides", "glove", "vylomova", "treebank"]
 FILES += ["model", "tagger_model", "causal_model", "compare"]
-NO_BEARING = "profile out device workers save also_pretrained models typology wugs votes group".split()
+NO_BEARING = "profile out device workers save also_pretrained models typology".split()
 NO_BEARING += "predictions theta splits min_items compared by corrections opaque size document".split()
 STORAGE = {"studies/study.py", "studies/sources.py", "store.py", "versions.py", "files.py", "__init__.py"}
 
@@ -54,7 +57,8 @@ def every_study(run):
         Wellformedness.of(p, "wordpiece", p.regime[0], cell),
         Cuts.of(p, p.compare[0]),
         Tagging.of(p, p.treebank[0], p.composition[0], p.regime[0], 0),
-        Wug.of(p, p.compare[0], ["blick"]),
+        Wug(Model.of(p, p.compare[0]), Stimuli.of(p, read_bases(p, ["blick"])[0])),
+        Others.of(p, *read_bases(p, ["blick"])),
         Comparison.of(p, p.compare[0]),
     ]
 
@@ -72,7 +76,7 @@ def test_every_study_and_parameter_is_covered_here(given):
     defined = {one for module in experiments() for one in vars(module).values() if inspect.isclass(one)}
     tried = {type(part) for part in parts_of(every_study(Run(**given)))}
     assert {one for one in defined if issubclass(one, Study)} - tried == {Study}
-    assert sorted([*OTHER_VALUES, *FILES, *NO_BEARING]) == sorted(Parameters.model_fields)
+    assert sorted([*OTHER_VALUES, *FILES, *WUG_FILES, *NO_BEARING]) == sorted(Parameters.model_fields)
 
 
 def test_each_parameter_that_bears_on_a_result_changes_its_key(given, dump):

@@ -14,7 +14,6 @@ from morphlib.studies.corpus import Counts, sheet_for
 from morphlib.studies.generation import Generation
 from morphlib.studies.inputs import Sample, whole_derivatives
 from morphlib.studies.tagging import Tagging, accuracies
-from morphlib.studies.wugs import Wug, preferences
 
 
 @pytest.fixture
@@ -129,13 +128,6 @@ def test_items_that_come_split_keep_their_own_setting(generate, items, tmp_path)
     assert generate("random", setting="SHARED").labels["setting"] == "SPLIT"
 
 
-def test_a_wug_table_has_one_set_of_bases(small_run, shown, tiny_bert, tiny_xlmr):
-    run = Run(**small_run)
-    for model, bases in (tiny_bert, ["blick"]), (tiny_xlmr, ["wug"]):
-        run.obtain(Wug.of(run.parameters, str(model), bases))
-    assert [list(table.index) for table in preferences(shown()).values()] == [["wug"]]
-
-
 def test_each_corpus_has_its_own_sheet(tmp_path, dump):
     one, other = (Run(corpus=dump(name, name=name)).data for name in ("one", "other"))
     sheet_for(one, tmp_path).touch()
@@ -186,6 +178,7 @@ def test_every_stored_result_is_read(generate, small_run):
     assert scores.value.to_dict() == pytest.approx(
         {one.folder.name: ml.mrr(one.predictions) for one in results}
     )
+    assert scores.current[[one.folder.name for one in results]].tolist() == [False, True]
 
 
 def test_results_of_the_last_release_are_read(shown):

@@ -53,7 +53,7 @@ def project(tmp_path, monkeypatch):
         (folder / name).mkdir(parents=True)
     monkeypatch.chdir(folder)
     monkeypatch.setattr(workspace, "PACKAGE", folder / "morphlib")
-    for name in ("model/config.json", "tr/a.conllu", "fi/a.conllu", "votes.csv", "items.csv"):
+    for name in ("model/config.json", "tr/a.conllu", "fi/a.conllu", "words.csv"):
         Path(name).write_text("{}")
     Path("corpus.txt").write_text("I think that this old jacket is unwearable in the rain and in the snow.\n")
     for name in NAMES:
@@ -122,12 +122,12 @@ def test_each_treebank_keeps_its_typology():
     assert len({job.copy for job in sweep("06", treebank="tr,./tr,new/tr").jobs}) == 2
 
 
-@pytest.mark.parametrize(("number", "file"), [("01", "corpus.txt"), ("08", "votes.csv")])
+@pytest.mark.parametrize(("number", "file"), [("01", "corpus.txt"), ("08", "words.csv")])
 def test_changed_content_of_what_a_notebook_reads_is_another_run(number, file):
-    before = sweep(number, votes="votes.csv").jobs[0].key
-    assert sweep(number, votes="votes.csv").jobs[0].key == before
+    before = sweep(number, corrections="words.csv").jobs[0].key
+    assert sweep(number, corrections="words.csv").jobs[0].key == before
     Path(file).write_text("changed")
-    assert sweep(number, votes="votes.csv").jobs[0].key != before
+    assert sweep(number, corrections="words.csv").jobs[0].key != before
 
 
 def test_pooled_is_a_run_of_its_own():

@@ -8,10 +8,13 @@ import pytest
 
 from morphlib.analysis import wugs
 from morphlib.engine.pretrained import Pretrained
+from morphlib.runs import report
 from morphlib.runs.run import Run
+from morphlib.studies.inputs import Model
 from morphlib.studies.parameters import Parameters
 from morphlib.studies.tokenisers import cuts_at_boundary, with_foils
-from morphlib.studies.wugs import Comparison, Wug, baselines, bases_of, rivals_of, votes_of
+from morphlib.studies.wugs import Others, Stimuli, Wug, gather, read_bases, rivals_of
+from morphlib.studies.wugs_real import Comparison
 from morphlib.words import english
 
 
@@ -41,21 +44,39 @@ def test_analogy_worked_by_hand():
     assert wugs.analogy(["bat"], known, by_token=True).a["bat"] == pytest.approx(near / (near + 100 * far))
 
 
-def test_the_lexicon_prefers_ity_after_able_and_ness_after_ish():
-    found = baselines(Parameters.read({}), ["blempable", "blempish"])
-    assert [found[name].idxmax(axis=1).tolist() for name in ("analogy by type", "ending alone")] == [
-        ["ity", "ness"]
-    ] * 2
+@pytest.fixture
+def wug_test(small_run):
+    def wug_test(**given):
+        p = (run := Run(**small_run | given)).parameters
+        bases, votes = read_bases(p, ["blempable", "blempish"])
+        run.obtain(Wug(Model.of(p, p.compare[0]), Stimuli.of(p, bases)))
+        run.obtain(Others.of(p, bases, votes))
+        return gather(run.results())
+
+    return wug_test
+
+
+def test_the_lexicon_prefers_ity_after_able_and_ness_after_ish(wug_test):
+    found = wug_test()["ity/ness"].baselines
+    assert found["analogy by type"].idxmax(axis=1).tolist() == ["ity", "ness"]
+    assert found["ending alone"].idxmax(axis=1).tolist() == ["ity", "ness"]
+
+
+def test_a_table_has_one_set_of_bases_and_other_rivals_have_their_own(wug_test, tiny_xlmr):
+    wug_test(rivals="semi-,ultra-", wugs="blick", compare=tiny_xlmr)
+    wug_test(rivals="semi-,ultra-", wugs="wug")
+    tests = wug_test(rivals="semi-,mega-")
+    assert set(tests) == {"semi/ultra", "semi/mega"}
+    assert [table.base.tolist() for table in tests["semi/ultra"].answers.values()] == [["wug"]]
 
 
 @pytest.mark.parametrize(
     ("rivals", "names"),
     [("im-,un-", ["in", "un"]), ("-ise,-ify", ["ize", "ify"]), ("en-,-en", ["en-", "-en"])],
 )
-def test_any_rivals_in_any_order_and_every_frame(rivals, names, small_run):
-    run = Run(**small_run, rivals=rivals, frame=["It is ___.", "So ___!"])
-    table = run.obtain(Wug.of(run.parameters, run.parameters.model, ["plisk", "blemp"])).table("preferences")
-    assert list(table) == ["frame", "base", *names] == ["frame", "base", *rivals_of(run.parameters)]
+def test_any_rivals_in_any_order_and_every_frame(rivals, names, wug_test):
+    [table] = wug_test(rivals=rivals, frame=["It is ___.", "So ___!"])["/".join(names)].answers.values()
+    assert list(table) == ["frame", "base", *names]
     assert table[names].sum(axis=1).tolist() == pytest.approx([1] * 4)
 
 
@@ -64,13 +85,20 @@ def test_two_spellings_are_not_rivals():
         rivals_of(Parameters.read({"rivals": "im-,in-"}))
 
 
-def test_the_users_bases_and_groups_are_kept_beside_the_votes(tmp_path):
-    (tmp_path / "votes.csv").write_text("base,im-,un-\nplisk,1,2\nblempish,0,3\n")
-    (tmp_path / "wugs.csv").write_text("base,Origin\nplisk,Latin\nwug,native\n")
-    files = {"votes": tmp_path / "votes.csv", "wugs": tmp_path / "wugs.csv"}
-    p = Parameters.read({"rivals": "im-,un-", "group": "Origin", **files})
-    assert bases_of(p, []).Origin.to_dict() == {"plisk": "Latin", "wug": "native", "blempish": "other"}
-    assert bases_of(p, []).ending["blempish"] == "-ish" and list(votes_of(p)) == ["in", "un"]
+def test_votes_meet_their_bases_and_groups_and_reach_the_report(wug_test, small_run, tmp_path):
+    (votes := tmp_path / "votes.csv").write_text("base,semi-,mega-\nPlisk,1,3\nblempish,0,3\n")
+    (table := tmp_path / "wugs.csv").write_text("base,Origin\nPlisk,Latin\nblempish,native\nwug,native\n")
+    given = {"rivals": "semi-,mega-", "votes": votes}
+    [test] = wug_test(**given, wugs=table, group="Origin").values()
+    assert test.means().loc["Latin", "people", "semi"].tolist() == [0.25, 1]
+    assert set(test.long().base) == {"Plisk", "blempish"} and "wug" in test.choosers()["ending alone"].index
+    assert "Latin" in report.write(Run(out=small_run["out"]).results()).read_text("utf-8")
+
+    votes.write_text("base,semi-,mega-\nplisc,1,3\n")
+    assert not gather(Run(out=small_run["out"]).results())
+    with pytest.raises(ValueError, match=r"plisc: in the votes, but without a row in wugs\.csv"):
+        Run(**given, wugs=table)
+    assert list(read_bases(Parameters.read(given | {"wugs": "wug"}), [])[0].index) == ["wug", "plisc"]
 
 
 def test_a_rival_without_real_words_gives_no_score(small_run):

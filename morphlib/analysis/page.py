@@ -69,7 +69,8 @@ class Page:
         else:
             table = replace(table, caption=self.marked(caption))
         table.save(self.out / "report" / name)
-        cells = table._repr_html_().replace("<th>published<", '<th class="published">published<')
+        cells = table._repr_html_() if len(table.frame) else ""
+        cells = cells.replace("<th>published<", '<th class="published">published<')
         block = f'<section id="{escape(name)}">{cells}{self.links(name, "csv", "tex")}</section>'
         self.add(f"<details>{text(table.caption, 'summary')}{block}</details>" if fold else block)
 

@@ -76,7 +76,7 @@ def rows_of(labels: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> It
             yield labelled(model, {"words": "all", "measure": "best on dev", "value": table.dev.max()})
         if name == "preferences":
             for affix, shares in table.select_dtypes(float).items():
-                row = {"value": shares.mean(), "items": len(shares)}
+                row = {"value": shares.mean(), "items": table.base.nunique()}
                 yield labelled(model, {"words": "all", "measure": f"share for {affix}", **row})
 
 

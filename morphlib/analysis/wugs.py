@@ -4,16 +4,21 @@ Every table of shares or votes has a row for each base and a column for each riv
 """
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from ..words import Language
+from . import plots
 
 SENSITIVITY = 0.5  # the edit distance over which an exemplar's pull falls to 1/e
 HALVINGS = 100
+FEWEST_BASES = 8  # for an interval or a correlation
 
 
 def exemplars(language: Language, rivals: Mapping[str, str]) -> pd.DataFrame:
@@ -43,7 +48,7 @@ def analogy(bases: list[str], known: pd.DataFrame, by_token: bool = False) -> pd
 
 
 def endings(language: Language, bases: Iterable[str]) -> list[str]:
-    return [f"-{suffix}" if (suffix := language.last_suffix(base.lower())) else "other" for base in bases]
+    return [language.last_suffix(base.lower()) or "other" for base in bases]
 
 
 def by_ending(bases: list[str], known: pd.DataFrame, language: Language) -> pd.DataFrame:
@@ -88,13 +93,69 @@ def ceiling(votes: pd.DataFrame) -> dict[str, float]:
     return {**means, "correlation": reliability**0.5}
 
 
-def agreements(choosers: Mapping[str, pd.DataFrame], votes: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
-    """Each chooser's agreement on all bases and within each group, with the noise ceiling last."""
-    parts = {"all": votes}
-    if groups[votes.index].nunique() > 1:
-        parts |= dict(list(votes.groupby(groups)))
-    rows: dict[tuple[str, str], dict[str, float]] = {}
-    for group, own in parts.items():
-        rows |= {(group, name): agreement(table, own) for name, table in choosers.items()}
-        rows[group, "noise ceiling"] = ceiling(own)
-    return pd.DataFrame.from_dict(rows, "index").rename_axis(["bases", "chooser"])
+@dataclass
+class WugTest:
+    """Everyone's choices among one set of rivals."""
+
+    answers: dict[str, pd.DataFrame]  # each model's shares, for each `frame` and `base`
+    tokens: dict[str, pd.DataFrame]  # in each word, by each model's tokeniser
+    baselines: dict[str, pd.DataFrame]
+    groups: pd.Series  # of the bases
+    votes: pd.DataFrame
+
+    @property
+    def frames(self) -> list[str]:
+        return list(pd.concat(self.answers).frame.unique())
+
+    def choosers(self) -> dict[str, pd.DataFrame]:
+        """The shares of the models, as means over the frames, and of the baselines."""
+        tables = self.answers.items()
+        return {
+            name: own.groupby("base", sort=False).mean(numeric_only=True) for name, own in tables
+        } | self.baselines
+
+    def long(self) -> pd.DataFrame:
+        """A row for each chooser, base and affix. If people have voted, everyone has just their bases."""
+        everyone = self.choosers()
+        if len(self.votes):
+            everyone = {name: own.loc[self.votes.index] for name, own in everyone.items()}
+            everyone["people"] = shares(self.votes)
+        rows = pd.concat(everyone, names=["chooser", "base"]).rename_axis(columns="affix").stack()
+        return rows.rename("share").reset_index().join(self.groups.rename("group"), on="base")
+
+    def means(self) -> pd.DataFrame:
+        return (
+            self.long()
+            .groupby(["group", "chooser", "affix"], sort=False)
+            .share.agg(share="mean", bases="size")
+        )
+
+    def agreements(self) -> pd.DataFrame:
+        """Each chooser's agreement with people on all bases and in each group, and the noise ceiling."""
+        counted = {f"{name}, fewest tokens": shares(0.1**table) for name, table in self.tokens.items()}
+        choosers, parts = self.choosers() | counted, {"all": self.votes}
+        if self.groups[self.votes.index].nunique() > 1:
+            parts |= dict(list(self.votes.groupby(self.groups)))
+        rows = {}
+        for group, own in parts.items():
+            found = {name: agreement(table, own) for name, table in choosers.items()}
+            for name, row in (found | {"noise ceiling": ceiling(own)}).items():
+                rows[group, name] = {**row, "bases": len(own)}
+        table = pd.DataFrame.from_dict(rows, "index").rename_axis(["group", "chooser"])
+        return table.assign(correlation=table.correlation.where(table.bases >= FEWEST_BASES))
+
+    def figure(self) -> Figure:
+        rows = self.long()
+        sizes = rows.groupby("group").base.transform("nunique")
+        rows["group"] += " (" + sizes.astype(str) + ")"
+        affixes, has_intervals = list(rows.affix.unique()), sizes.min() >= FEWEST_BASES
+        title = f"Each chooser's shares for {' and '.join(affixes)}, by {self.groups.name}"
+        figure, panels = plots.panels(len(affixes), 5, 4, title, sharey=True)
+        bars = {"x": "group", "y": "share", "hue": "chooser", "palette": plots.colours(rows.chooser.unique())}
+        for axes, affix in zip(panels, affixes, strict=True):
+            errors = {"errorbar": "ci" if has_intervals else None, "seed": 0}
+            sns.barplot(rows[rows.affix == affix], **bars, **errors, legend=axes is panels[-1], ax=axes)
+            label = "share, with its 95% interval" if has_intervals else "share"
+            axes.set(title=affix, xlabel=f"{self.groups.name} (bases)", ylabel=label, ylim=(0, 1))
+        sns.move_legend(panels[-1], "upper left", bbox_to_anchor=(1, 1), title=None, frameon=False)
+        return figure

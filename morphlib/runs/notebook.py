@@ -35,7 +35,7 @@ class NotebookRun(Run):
 
     def __repr__(self) -> str:
         names = [name for name in self.given if name not in ("profile", "out")]
-        chosen = (f"{name} = {brief(self.given[name])}" for name in names)
+        chosen = (f"{name} = {brief(getattr(self.parameters, PLURALS.get(name, name)))}" for name in names)
         return "; ".join([f"profile {self.parameters.profile}", *chosen])
 
     def check_unchanged(self) -> None:

@@ -31,6 +31,7 @@ TERMS = {
     "counts each affix alike, and micro MRR each item; a sample that is even over affixes has no micro MRR.",
     "P, S, PS": "Prefixes, suffixes, and bundles of both.",
     "B1 to B7": "Frequency bins: B1 holds the words seen once (hapaxes), and B7 those seen 64 to 127 times.",
+    "all bins, mean": "The bins' items together, beside the mean of the published bins; a mean over bins.",
     "SHARED, SPLIT": "On SPLIT every test base is new to the model; on SHARED it need not be.",
     "attested, new": "Whether wordfreq lists the word. A pretrained model has probably met an attested one.",
     "HYP, INIT, TOK, PROJ": "After the prefix's mask comes a hyphen and the base, the base alone, the base "

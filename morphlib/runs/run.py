@@ -14,6 +14,7 @@ from ..studies.parameters import Parameters
 from ..studies.records import Record
 from ..studies.results import Results
 from ..studies.study import Bench, Result, Study
+from ..studies.wugs import read_bases
 from ..words import Language, choose_affixes, load_language
 
 LOG = "MORPHLIB_RECORDS"  # names a file in which a sweep learns what its notebook recorded
@@ -71,6 +72,8 @@ def check_inputs(p: Parameters) -> None:
     for path in p.files():
         if not Path(path).is_file():
             raise FileNotFoundError(f"{path} does not exist (looked from {Path.cwd()})")
+    if p.model_fields_set & {"rivals", "wugs", "votes", "group"}:
+        read_bases(p, [])
     for name in {p.model, p.tagger_model, p.causal_model, *p.compare} - {BERT, XLMR, GPT2, "auto", "none"}:
         Pretrained.find(name)
     if p.device not in ("auto", "cpu"):

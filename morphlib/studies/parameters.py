@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -75,6 +76,12 @@ def read_frames(value: Any) -> Any:
     return value
 
 
+def check_blank(frame: str) -> str:
+    if len(re.findall("_{2,}", frame)) != 1:
+        raise ValueError("a frame has one blank (___)")
+    return frame
+
+
 def read_wugs(value: Any) -> Any:
     """A table's file, which has a dot or a slash in its name, or else words."""
     is_file = isinstance(value, os.PathLike) or (isinstance(value, str) and re.search(r"[./\\]", value))
@@ -89,6 +96,7 @@ Rates = Annotated[list[PositiveFloat], listed(), Some]
 Size = Annotated[PositiveInt | None, BeforeValidator(lambda size: None if size in ("all", 0, "0") else size)]
 Text = Annotated[str, BeforeValidator(read_text)]
 File = Annotated[str, BeforeValidator(lambda name: locate(read_text(name)))]
+Frame = Annotated[str, AfterValidator(check_blank)]
 Names = Annotated[list[str], listed(separator=",")]
 Model = Literal["pooled", "dagobert_all", "dagobert", "bert+", "bert", "lstm", "random"]
 USUAL_MODELS: list[Model] = ["pooled", "dagobert", "bert+", "bert", "lstm", "random"]
@@ -174,7 +182,7 @@ class Parameters(BaseModel):
     # Wug tests
     compare: Paths = [BERT, GPT2]
     rivals: Annotated[Words, Field(min_length=2)] = ["ity", "ness"]
-    frame: Annotated[list[str], BeforeValidator(read_frames), Some] = ["They were surprised by its ___."]
+    frame: Annotated[list[Frame], BeforeValidator(read_frames), Some] = ["They were surprised by its ___."]
     wugs: Annotated[list[str] | str, BeforeValidator(read_wugs)] = []
     group: Text = "ending"
     votes: File | None = None

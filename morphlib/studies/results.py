@@ -18,20 +18,15 @@ from .records import Freshness, Record
 from .sources import Source
 from .study import Labels, Result
 
-UNSCORED = ("mining", "counts", "training", "tagger")  # studies that others build on
+UNSCORED = ("mining", "counts", "choosers", "training", "tagger")  # studies that others build on
 
 
 class Results:
     """The recorded results of one corpus whose data, model and code are unchanged, and what was left out."""
 
     def __init__(self, p: Parameters, out: Path) -> None:
-        experiments()  # so that their code can be compared with the records
         self.parameters, self.out, self.reasons = p, out, dict[str, tuple[Labels, str]]()
-        self.records: list[Record] = []
-        for path in sorted(out.glob("records/[!.]*.json")):
-            with suppress(ValueError, TypeError, KeyError):  # its result is listed as unrecorded
-                self.records.append(Record.read(path))
-        self.records.sort(key=lambda record: record.time)
+        self.records = read_records(out)
         self.data, self.treebanks = Data.of(p), [Source.of("treebank", path) for path in p.treebank]
         fresh = Freshness(out, [self.data.source, self.data.language, self.data.overrides, *self.treebanks])
         self.leave_out(map(fresh.fault, self.records))
@@ -115,6 +110,15 @@ class Results:
         return published.table(name) if self.is_english else None
 
 
+def read_records(out: Path) -> list[Record]:
+    experiments()  # so that their code can be compared with the records
+    records = []
+    for path in sorted(out.glob("records/[!.]*.json")):
+        with suppress(ValueError, TypeError, KeyError):  # its result is then listed as replaced
+            records.append(Record.read(path))
+    return sorted(records, key=lambda record: record.time)
+
+
 def named(results: Iterable[Result]) -> list[Result]:
     """The results with short names for their models and treebanks. A treebank is a result's `part`."""
     results = list(results)
@@ -162,12 +166,17 @@ def results(folder: PathLike) -> pd.DataFrame:
     """The scores of every result in an output folder, current or not.
 
     There is a row for each `result`, `measure` and group of `words`, with a `value`, its 95% interval
-    from `low` to `high`, and the number of test `items`. `part` is a bin or a treebank.
+    from `low` to `high`, and the number of test `items`. `part` is a bin or a treebank. A result is
+    `current` if no later run has replaced it, and its data, model and code are unchanged.
     """
     out = as_path(locate(str(folder)))
     if not (out / "store").is_dir():
         raise FileNotFoundError(
             f"{folder} has no store of results; give a run's folder, such as outputs/quick"
         )
+    fresh = Freshness(out, [])
     scores = scores_of(stored(out))
-    return scores[[*(name for name in LABELS if name != "name"), "words", "measure", *NUMBERS, "result"]]
+    scores["current"] = scores.result.isin([one.folder for one in read_records(out) if not fresh.fault(one)])
+    return scores[
+        [*(name for name in LABELS if name != "name"), "words", "measure", *NUMBERS, "result", "current"]
+    ]

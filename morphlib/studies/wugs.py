@@ -1,7 +1,6 @@
-"""Rival affixes on invented bases and on real ones, for any pretrained models. Neither paper does this."""
+"""Wug tests: rival affixes on invented bases, for any pretrained models. Neither paper does this."""
 
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -9,20 +8,16 @@ import pandas as pd
 
 from ..analysis import wugs
 from ..analysis.page import Page
-from ..analysis.scores import MACRO, paired_tests, pick
-from ..analysis.views import score_table
-from ..data.items import families_of, sample
 from ..data.reading import read_table
 from ..data.votes import read_votes
 from ..words import choose_affixes, load_language
-from .inputs import Data, Model, items_of
+from .inputs import Model
 from .parameters import Parameters
 from .results import Results
 from .sources import Source
 from .study import Bench, Labels, Study, Tables
 
 NOTEBOOK = "08"
-FEWEST_WORDS = 5  # real ones with each rival
 
 
 def rivals_of(p: Parameters) -> dict[str, str]:
@@ -32,31 +27,34 @@ def rivals_of(p: Parameters) -> dict[str, str]:
         prefixes, suffixes = choose_affixes(language, [given])
         affixes.append(f"{prefixes[0]}-" if prefixes else f"-{suffixes[0]}")
     if repeated := [affix for affix in affixes if affixes.count(affix) > 1]:
-        raise ValueError(f"two of the rivals are spellings of {repeated[0]}, whose spellings are summed")
+        raise ValueError(f"two of the rivals are spellings of {repeated[0]}: model.score compares such words")
     names = [affix.strip("-") for affix in affixes]
     return dict(zip(names if len({*names}) == len(names) else affixes, affixes, strict=True))
 
 
-def votes_of(p: Parameters) -> pd.DataFrame | None:
-    return read_votes(p.votes, p.rivals, p.encoding).set_axis([*rivals_of(p)], axis=1) if p.votes else None
-
-
-def bases_of(p: Parameters, invented: list[str]) -> pd.DataFrame:
-    """The user's bases and those with votes, or else the invented ones, with their groups."""
-    votes = votes_of(p)
+def read_bases(p: Parameters, invented: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The user's bases and those with votes, or else the invented ones, with their groups; and the votes."""
     if isinstance(p.wugs, str):
         table = read_table(p.wugs, ["base"], [p.group.lower()], encoding=p.encoding)
     else:
         table = pd.DataFrame({"base": p.wugs or ([] if p.votes else invented)}, dtype=str)
     table = table.assign(base=table.base.str.strip()).drop_duplicates("base").set_index("base")
-    if votes is not None:
-        table = table.reindex([*table.index, *votes.index.difference(table.index, sort=False)])
+    votes = pd.DataFrame(columns=[*rivals_of(p)])
+    if p.votes:
+        votes = read_votes(p.votes, p.rivals, p.encoding).set_axis(votes.columns, axis=1)
+        votes = votes.rename({base.lower(): base for base in table.index})  # votes are read in lower case
+        further = votes.index.difference(table.index, sort=False)
+        if len(further) and len(table.columns):
+            raise ValueError(
+                f"{', '.join(further[:5])}: in the votes, but without a row in {Path(str(p.wugs)).name}"
+            )
+        table = table.reindex([*table.index, *further])
     if "ending" not in table:
         table["ending"] = wugs.endings(load_language(p.language), table.index)
     table = table.rename(columns={p.group.lower(): p.group})
     if p.group not in table:
         raise ValueError(f"group is a column of the table wugs ({', '.join(table)}), not {p.group!r}")
-    return table.fillna("other").rename_axis("base")
+    return table.rename_axis("base"), votes
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,22 @@ class Stimuli:
     frames: list[str]
     rivals: dict[str, str]
     language: Source
+
+    @classmethod
+    def of(cls, p: Parameters, bases: pd.DataFrame) -> Self:
+        return cls(list(bases.index), p.frame, rivals_of(p), Source.of("file", p.language))
+
+    def labels(self) -> Labels:
+        return {"setting": "/".join(self.rivals)}
+
+    def words(self) -> pd.DataFrame:
+        """Each base with each rival, in its usual spelling."""
+        spell = load_language(self.language.name).spell
+        words = {
+            name: [spell(base, *affix.split("-")) for base in self.bases]
+            for name, affix in self.rivals.items()
+        }
+        return pd.DataFrame(words, pd.Index(self.bases, name="base"))
 
 
 @dataclass(frozen=True)
@@ -75,139 +89,84 @@ class Wug(Study):
     model: Model
     test: Stimuli
 
-    @classmethod
-    def of(cls, p: Parameters, name: str, bases: list[str]) -> Self:
-        return cls(Model.of(p, name), Stimuli(bases, p.frame, rivals_of(p), Source.of("file", p.language)))
+    def labels(self) -> Labels:
+        return self.test.labels()
 
     def compute(self, bench: Bench, folder: Path, work: Path) -> Tables:
         from ..models.loading import load
 
-        test = self.test
-        model = load(
-            **self.model.options(bench), affixes=[*test.rivals.values()], language=test.language.name
-        )
+        test, options = self.test, self.model.options(bench)
+        model = load(**options, affixes=[*test.rivals.values()], language=test.language.name)
         shares = {frame: model.preferences(frame, test.bases)[[*test.rivals]] for frame in test.frames}
-        tokens = {
-            name: [
-                len(model.source.spans(" " + model.language.spell(base, *affix.split("-"))))
-                for base in test.bases
-            ]
-            for name, affix in test.rivals.items()
-        }
         return {
             "preferences": pd.concat(shares, names=["frame", "base"]).reset_index(),
-            "tokens": pd.DataFrame({"base": test.bases, **tokens}),
+            "tokens": test.words().map(lambda word: len(model.source.spans(f" {word}"))).reset_index(),
         }
 
 
 @dataclass(frozen=True)
-class RealWords:
-    """Rare derivatives with the rivals, from every part, since nothing is trained."""
+class Others(Study):
+    """What stands beside the models: the lexicon's choices, people's votes, and the groups of bases."""
 
-    data: Data
-    rivals: tuple[str, ...]
-    size: int | None
-    seed: int
-
-
-@dataclass(frozen=True)
-class Comparison(Study):
-    """A pretrained model's choice among the rivals, on real words in their own sentences."""
-
-    study = "comparison"
-    model: Model
-    test: RealWords
+    study = "choosers"
+    test: Stimuli
+    groups: dict[str, list[str]]  # a name, and each base's group
+    votes: dict[str, list[int]]  # of each base
+    files: tuple[Source, ...]  # that those two came from
 
     @classmethod
-    def of(cls, p: Parameters, name: str) -> Self:
-        data, rivals = Data.of(p), tuple(rivals_of(p).values())
-        prefixes, suffixes = choose_affixes(load_language(p.language), p.affixes)
-        if not {*rivals} <= {*(f"{prefix}-" for prefix in prefixes), *(f"-{suffix}" for suffix in suffixes)}:
-            data = replace(data, affixes=rivals)  # they are mined apart
-        return cls(Model.of(p, name), RealWords(data, rivals, p.compare_size, p.seed[0]))
+    def of(cls, p: Parameters, bases: pd.DataFrame, votes: pd.DataFrame) -> Self:
+        files = tuple(Source.of("file", path) for path in (p.votes, p.wugs) if isinstance(path, str))
+        counts = dict(zip(votes.index, votes.to_numpy().tolist(), strict=True))
+        return cls(Stimuli.of(p, bases), {p.group: bases[p.group].tolist()}, counts, files)
 
     def labels(self) -> Labels:
-        return {"part": "real words", "seed": self.test.seed}
+        return self.test.labels()
 
     def compute(self, bench: Bench, folder: Path, work: Path) -> Tables:
-        from ..models.loading import load
+        bases, rivals, language = self.test.bases, self.test.rivals, load_language(self.test.language.name)
+        language = language.with_affixes(*choose_affixes(language, [*rivals.values()]))
+        votes = pd.DataFrame.from_dict(self.votes, "index", columns=[*rivals])
+        tables = {"groups": pd.DataFrame(self.groups, bases), "votes": votes}
+        if (known := wugs.exemplars(language, rivals)).affix.nunique() == len(rivals):
+            tables["analogy by type"] = wugs.analogy(bases, known)
+            tables["analogy by token"] = wugs.analogy(bases, known, by_token=True)
+            tables["ending alone"] = wugs.by_ending(bases, known, language)
+        return {name: table.rename_axis("base").reset_index() for name, table in tables.items()}
 
-        data, rivals = self.test.data, self.test.rivals
-        items = items_of(data, bench, tuple(range(1, 8)), data.setting("SPLIT"), self.test.seed)
-        items = items.assign(affix=items.prefix + "-" + items.suffix)
-        items = items[items.affix.isin(rivals)]
-        words = items.groupby("affix").derivative.nunique().reindex(rivals, fill_value=0)
-        if words.min() < FEWEST_WORDS:
-            return {"too_few": words.to_frame().T}
-        items = sample(items, self.test.size, self.test.seed)
-        model = load(**self.model.options(bench), affixes=rivals, language=data.language.name)
-        affixes, scores = model.rivalry(items)
-        scores = pd.DataFrame(scores.numpy(), items.index, ["-".join(affix) for affix in affixes])
-        gold = scores.to_numpy()[range(len(items)), scores.columns.get_indexer(items.affix)]
-        found = {
-            "predicted": scores.idxmax(axis=1),
-            "rank": scores.ge(gold, axis=0).sum(axis=1),
-            "evened": True,
+
+def gather(found: Results) -> dict[str, wugs.WugTest]:
+    """The last test of each set of rivals."""
+    tests, asked = {}, {record.folder: record.test for record in found.records}
+    for others in found.of("choosers"):
+        rivals = others.labels["setting"]
+        models = found.of("wug", setting=rivals)
+        models = [one for one in models if asked[one.folder.name] == asked[others.folder.name]]
+        tables = {
+            file.stem: others.table(file.stem).set_index("base")
+            for file in sorted(others.folder.glob("*.parquet"))
         }
-        return {"predictions": items.assign(**found, family=families_of(items, data.language.name))}
-
-
-def preferences(found: Results) -> dict[str, pd.DataFrame]:
-    """Each model's shares, as the mean over the frames."""
-    tables = {one.name: one.table("preferences").drop(columns="frame") for one in found.of("wug")}
-    return {name: table.groupby("base", sort=False).mean() for name, table in tables.items()}
-
-
-def token_counts(found: Results) -> dict[str, pd.DataFrame]:
-    """What each model would choose had it learnt nothing: the word of the fewest tokens."""
-    tables = {one.name: one.table("tokens").set_index("base") for one in found.of("wug")}
-    return {f"{name}, fewest tokens": wugs.shares(0.1**table) for name, table in tables.items()}
-
-
-def baselines(p: Parameters, bases: list[str]) -> dict[str, pd.DataFrame]:
-    """What the lexicon alone would choose; nothing if it has no word with some rival."""
-    rivals = rivals_of(p)
-    language = load_language(p.language)
-    language = language.with_affixes(*choose_affixes(language, [*rivals.values()]))
-    known = wugs.exemplars(language, rivals)
-    if known.affix.nunique() < len(rivals):
-        return {}
-    return {
-        "analogy by type": wugs.analogy(bases, known),
-        "analogy by token": wugs.analogy(bases, known, by_token=True),
-        "ending alone": wugs.by_ending(bases, known, language),
-    }
-
-
-def real_words(found: Results) -> pd.DataFrame:
-    return pick(found.scores("comparison"), measure=MACRO)
+        if models:
+            tests[rivals] = wugs.WugTest(
+                answers={one.name: one.table("preferences") for one in models},
+                tokens={one.name: one.table("tokens").set_index("base") for one in models},
+                groups=tables.pop("groups").iloc[:, 0],
+                votes=tables.pop("votes"),
+                baselines=tables,
+            )
+    return tests
 
 
 def report(page: Page, found: Results) -> None:
     page.section(
         "Rival affixes", "Pretrained models choose among words as they are spelt. Neither paper does this."
     )
-    if choosers := preferences(found):
-        asked = next(
-            record.parameters for record in reversed(found.records) if record.labels["study"] == "wug"
-        )
-        names = ("rivals", "language", "votes", "encoding")
-        p = found.parameters.model_copy(update={name: asked[name] for name in names})
-        p.votes = found.parameters.votes or p.votes
-        bases = list(next(iter(choosers.values())).index)
-        choosers |= baselines(p, bases)
-        endings = pd.Series(wugs.endings(load_language(p.language), bases), bases, name="ending")
-        means = {name: table.groupby(endings).mean().T for name, table in choosers.items()}
-        caption = "Wug test: each rival's share, by the ending of the nonce base"
-        page.table("wugs", pd.concat(means, names=["chooser", "affix"]).rename_axis(columns=None), caption)
-        votes = votes_of(p) if p.votes and Path(p.votes).exists() else None
-        if votes is not None and votes.index.isin(bases).all():
-            table = wugs.agreements(choosers | token_counts(found), votes, endings)
-            page.table(
-                "wug-agreement", table, "Wug test: agreement with people, overall and within each ending"
-            )
-    rows = real_words(found)
-    page.table("real-words", score_table(rows), "Macro MRR of the same choice on real words")
-    pairs = list(combinations(sorted(set(rows.model)), 2))
-    tests = paired_tests(pick(rows, words="all").assign(pretrained=""), pairs)
-    page.table("tests-real-words", tests, "Paired tests of that choice, for every two models", fold=True)
+    tests = gather(found)
+    for rivals, test in tests.items():
+        caption = f"{rivals} in: {' | '.join(test.frames)}".rstrip(".")
+        page.figure(f"wugs-{rivals.replace('/', '-')}", test.figure(), caption)
+    if tests:
+        table = pd.concat({rivals: test.means() for rivals, test in tests.items()}, names=["rivals"])
+        page.table("wugs", table, "Each rival's mean share in each group of bases", fold=True)
+    if voted := {rivals: test.agreements() for rivals, test in tests.items() if len(test.votes)}:
+        page.table("wug-agreement", pd.concat(voted, names=["rivals"]), "Agreement with people")
