@@ -18,6 +18,7 @@ from ..words import Language, Tree, choose_affixes
 from ..words.steps import DERIVATION, INFLECTION
 
 COMMONER = 5  # how many times more frequent than a typo the intended word is
+COMMON = 4  # Zipf: ten in a million words
 INFLECTED = {"y": ["i"], "e": ["ing"], "o": ["a", "i", "e"], "a": ["e", "i"]}
 
 
@@ -78,7 +79,8 @@ class Judge:
 
     def table(self, corrections: dict[str, bool]) -> pd.DataFrame:
         """A row for each written form that has the affix's letters: its `word`, `count` and `reason`."""
-        decisions = exceptions(self.language, self.affix, self.opaque) | corrections
+        decisions = exceptions(self.language, self.affix, self.opaque)
+        decisions |= {word: "" if counted else "struck out" for word, counted in corrections.items()}
         forms = self.counts[self.counts.index.str.contains(self._pattern(decisions))]
         self.common = [word for word in forms.index[forms >= COMMONER] if self._is_listed(word)]
         verdicts = [self._judge(written) for written in forms.index]
@@ -89,9 +91,9 @@ class Judge:
         types |= {solid(str(written)): word for written, word in table.word.items()}
         if unknown := [word for word in corrections if solid(word) not in types]:
             warnings.warn(f"the corpus lacks {some(unknown)}, corrected for {self.affix}", stacklevel=5)
-        decided = {types[solid(word)]: counted for word, counted in decisions.items() if solid(word) in types}
+        decided = {types[solid(word)]: reason for word, reason in decisions.items() if solid(word) in types}
         overruled = table.word[table.word.isin(list(decided))]
-        table.loc[overruled.index, "reason"] = ["" if decided[word] else "struck out" for word in overruled]
+        table.loc[overruled.index, "reason"] = [decided[word] for word in overruled]
         if len(table) and not self.is_known and table.reason.ne("").all():
             word, reason = table.index[0], table.reason.iloc[0]
             warnings.warn(f"{self.affix} is no derivational affix here: {word} is {reason}", stacklevel=5)
@@ -107,7 +109,7 @@ class Judge:
         table["type"] = [keys.get(word, word) for word in table.solid]
         return table.sort_values("is_new", kind="stable").groupby("type").word.transform("first")
 
-    def _pattern(self, corrections: dict[str, bool]) -> str:
+    def _pattern(self, decisions: dict[str, str]) -> str:
         """Matches every word that could have the affix, so that few need analysing."""
         name = self.prefix or self.suffix
         changes = [change for change in self.language.analyser.changes.all if change.affix == self.affix]
@@ -124,7 +126,7 @@ class Judge:
                 if self.language.code == "en"
                 else f".{pattern}"
             )
-        added = [word for word, counted in corrections.items() if counted and not re.search(pattern, word)]
+        added = [word for word, reason in decisions.items() if not reason and not re.search(pattern, word)]
         return "|".join([pattern, *(f"^{re.escape(word[:-1] or word)}" for word in added)])
 
     def _judge(self, written: str) -> Verdict:
@@ -155,6 +157,9 @@ class Judge:
 
     def _reading(self, written: str) -> Tree:
         """A word that no dictionary has is more likely coined than simple, if it can be read as either."""
+        marked = self.suffix and re.fullmatch(rf"(.*\w)[-']{re.escape(self.suffix)}", written)
+        if marked and self.lexicon.zipf.get(self.suffix, 0) < COMMON:  # new-ish, but not space-ship
+            return Tree(written, Tree(marked[1]), self.affix, DERIVATION)
         head = head_of(self.language.analyse(written))
         lemma = self.lexicon.lemma(head.word)
         if lemma != head.word and self._is_listed(lemma):  # the dictionary knows undid and taller as forms
@@ -196,15 +201,13 @@ class Judge:
         return next((other for other, *_ in near if other[0] == word[0] and self.uses[other] >= least), None)
 
 
-def exceptions(language: Language, affix: str, opaque: bool) -> dict[str, bool]:
-    """The common English words that the analyser gets wrong. A user's own analyses come first."""
+def exceptions(language: Language, affix: str, opaque: bool) -> dict[str, str]:
+    """The reasons of common English words that the analyser gets wrong. A user's own analyses come first."""
     if language.code != "en":
         return {}
-    lists = tomllib.loads(Path(__file__).with_name("productivity_english.toml").read_text("utf-8")).get(
-        affix, {}
-    )
-    counted = {"derived": True, "opaque": opaque, "simple": False}
-    found = {word: counted[kind] for kind, words in lists.items() for word in words.split()}
+    lists = tomllib.loads(Path(__file__).with_name("productivity_english.toml").read_text("utf-8"))
+    reasons = {"derived": "", "opaque": "" if opaque else "opaque", "simple": "not derived"}
+    found = {word: reasons[kind] for kind, words in lists.get(affix, {}).items() for word in words.split()}
     return {word: found[word] for word in found if word not in language.corrections}
 
 
@@ -221,5 +224,5 @@ def descent(tree: Tree) -> list[Tree]:
 
 
 def solid(word: str) -> str:
-    """Without hyphens, but for that of a range (5-6ish)."""
-    return re.sub(r"(?<!\d)-|-(?!\d)", "", word.lower())
+    """Without apostrophes and hyphens, but for that of a range (5-6ish)."""
+    return re.sub(r"'|(?<!\d)-|-(?!\d)", "", word.lower())
