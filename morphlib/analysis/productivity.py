@@ -12,11 +12,12 @@ from ..data.corpus import Corpus
 from ..data.index import Index, Indexer
 from ..data.passes import scratch_for
 from ..data.tokenising import PUNCTUATION
-from ..files import PathLike, as_path, atomically
+from ..files import PathLike, as_path
 from ..options import keywords, refuse_unknown
 from ..words import Analysis, Language, english, load_language
 from .productivity_samples import ESTIMATES, at_size, growth_curve
-from .productivity_words import Judge, Vocabulary, affix_names, read_corrections, solid
+from .productivity_sheet import read_corrections, save_sheet, sheet_of
+from .productivity_words import Judge, Vocabulary, affix_names, solid
 
 COUNTS = ["tokens", "types", "hapaxes"]
 COLUMNS = ["affix", *COUNTS, "P", "P*", "words", "documents", "size", *ESTIMATES]
@@ -189,30 +190,13 @@ class Productivity:
             return
         sheets = []
         for affix in affix_names(self.language, affixes):
-            forms = self.forms(affix).sort_values("reason", kind="stable")
-            sheet = (
-                forms.groupby("word").agg(tokens=("count", "sum"), reason=("reason", "first")).reset_index()
-            )
-            near = (
-                sheet.word.str.endswith(affix[1:])
-                if affix[0] == "-"
-                else sheet.word.str.startswith(affix[:-1])
-            )
-            sheet = sheet[near | ~sheet.reason.str.match("not derived|made with")].sort_values(
-                "tokens", ascending=False
-            )
-            sheet.insert(1, "counted", np.where(sheet.reason == "", "yes", "no"))
-            sheet.insert(0, "affix", affix.lstrip("-"))  # a spreadsheet takes -ness for a formula
+            sheet = sheet_of(affix, self.forms(affix))
             if self._index:
                 lines = self.sentences(affix, sheet.word, most=1).drop_duplicates("word").set_index("word")
                 examples = "..." + lines.left.str[-50:] + lines.written + lines.right.str[:50] + "..."
                 sheet["example"] = sheet.word.map(examples)
             sheets.append(sheet)
-        with atomically(path) as draft:
-            if path.suffix.lower() == ".xlsx":
-                pd.concat(sheets).to_excel(draft, index=False)
-            else:
-                pd.concat(sheets).to_csv(draft, index=False, encoding="utf-8-sig")
+        save_sheet(pd.concat(sheets), path)
 
     def _counted(self, affix: str) -> pd.DataFrame:
         return self.forms(affix).query("reason == ''")

@@ -12,13 +12,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ..data.funnel import some
-from ..data.reading import TRUTH, read_table
-from ..files import PathLike
 from ..words import Language, Tree, choose_affixes
 from ..words.steps import DERIVATION, INFLECTION
 
 COMMONER = 5  # how many times more frequent than a typo the intended word is
 COMMON = 4  # Zipf: ten in a million words
+ENGLISH_ENDINGS = "(?:e?s|e?d|ing|e?r|e?st)?(?:'s)?"
 INFLECTED = {"y": ["i"], "e": ["ing"], "o": ["a", "i", "e"], "a": ["e", "i"]}
 
 
@@ -37,22 +36,6 @@ def affix_names(language: Language, affixes: Sequence[str]) -> list[str]:
     if not names:
         raise ValueError('name at least one affix, as in ["-ness", "un-"]')
     return list(dict.fromkeys(names))
-
-
-def read_corrections(sheet: PathLike | pd.DataFrame) -> dict[str, dict[str, bool]]:
-    """For each affix as the sheet writes it, whether each word counts. An empty cell means that it does."""
-    rows = read_table(sheet, ["affix", "word", "counted"])[["affix", "word", "counted"]]
-    found: dict[str, dict[str, bool]] = {}
-    for affix, word, counted in rows.map(lambda cell: cell.strip().lower()).itertuples(index=False):
-        if not word:
-            continue
-        if not re.fullmatch(r"'?-?[^\W\d_]+-?", affix):
-            raise ValueError(f"in the corrections, {word!r} has the affix {affix!r}; write it as ness or un-")
-        if counted and counted not in TRUTH:
-            raise ValueError(f"in the corrections, counted is yes or no, not {counted!r} (for {word!r})")
-        # A row that was added to overrule another comes later.
-        found.setdefault(affix.lstrip("'"), {})[word] = TRUTH.get(counted, True)
-    return found
 
 
 class Vocabulary:
@@ -101,9 +84,8 @@ class Judge:
 
     def _types(self, table: pd.DataFrame) -> pd.Series:
         """The spellings of a word are one type (bluish, blue-ish), spelt as in a dictionary if possible."""
-        table = table.assign(
-            solid=table.word.map(solid), is_new=~table.word.map(self._is_listed).astype(bool)
-        )
+        is_new = [not self._is_listed(word) for word in table.word]
+        table = table.assign(solid=table.word.map(solid), is_new=is_new)
         bases = table[table.reason == ""].groupby("solid").base.first()
         keys = {word: f"+{base}" for word, base in bases.items()}
         table["type"] = [keys.get(word, word) for word in table.solid]
@@ -120,12 +102,10 @@ class Judge:
         pattern = f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
         if self.prefix:
             pattern = f"(?:^|-){pattern}"
-        else:  # English has few endings, and other languages may have any
-            pattern = (
-                f".{pattern}(?:e?s|e?d|ing|e?r|e?st)?(?:'s)?$"
-                if self.language.code == "en"
-                else f".{pattern}"
-            )
+        elif self.language.code == "en":
+            pattern = f".{pattern}{ENGLISH_ENDINGS}$"
+        else:
+            pattern = f".{pattern}"
         added = [word for word, reason in decisions.items() if not reason and not re.search(pattern, word)]
         return "|".join([pattern, *(f"^{re.escape(word[:-1] or word)}" for word in added)])
 
@@ -145,11 +125,8 @@ class Judge:
             if not any(self._is_listed(inner.word) for inner in descent(base)):
                 return "unknown base"
             return "opaque" if tree.opaque and not self.opaque else ""
-        if (
-            word in self.names
-            and root not in self.names
-            and (self.uses[word] > 2 or not self._is_sound(base))
-        ):
+        is_name = word in self.names and root not in self.names  # Kafkaesque has its capital from Kafka
+        if is_name and (self.uses[word] > 2 or not self._is_sound(base)):
             return "name"
         words = (inner.word.lower() for inner in descent(base))
         is_used = any(len(word) > 1 and (word in self.uses or word in self.lexicon.known) for word in words)
@@ -187,17 +164,15 @@ class Judge:
     def _meant(self, tree: Tree) -> str | None:
         """The far commoner word of which this one is probably a misspelling."""
         word = tree.word.lower()
-        if len(word) < 6 or not (
-            word.isalpha() and word.startswith(self.prefix) and word.endswith(self.suffix)
-        ):
+        has_letters = word.startswith(self.prefix) and word.endswith(self.suffix)
+        if len(word) < 6 or not word.isalpha() or not has_letters:
             return None
         is_coined = tree.base and self._has_affix(tree) and self._is_sound(tree.base)
         if is_coined or self._is_listed(word) or word in self.language.corrections:
             return None
         least = COMMONER * self.uses.get(word, 1)
-        near = process.extract(
-            word, self.common, scorer=OSA.distance, score_cutoff=1 if len(word) < 10 else 2
-        )
+        slips = 1 if len(word) < 10 else 2
+        near = process.extract(word, self.common, scorer=OSA.distance, score_cutoff=slips)
         return next((other for other, *_ in near if other[0] == word[0] and self.uses[other] >= least), None)
 
 
