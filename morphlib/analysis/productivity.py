@@ -14,7 +14,7 @@ from ..data.passes import scratch_for
 from ..data.tokenising import PUNCTUATION
 from ..files import PathLike, as_path
 from ..options import keywords, refuse_unknown
-from ..words import Analysis, Language, english, load_language
+from ..words import Language, load_language
 from .productivity_samples import ESTIMATES, at_size, growth_curve
 from .productivity_sheet import read_corrections, save_sheet, sheet_of
 from .productivity_words import Judge, Vocabulary, affix_names, solid
@@ -224,15 +224,6 @@ class Productivity:
                 raise ValueError(f"no {name} is {value!r}; some are {values.unique()[:8].tolist()}")
             labels = labels[same]
         return labels.index.tolist()
-
-
-def morphemes(word: str) -> Analysis:
-    """Segment a word, and then its base, for as long as an affix comes off."""
-    outer = english().segment(word)
-    if not outer.prefixes and not outer.suffixes:
-        return outer
-    inner = morphemes(outer.base)
-    return Analysis(outer.prefixes + inner.prefixes, inner.base, inner.suffixes + outer.suffixes)
 
 
 def word_counts(given: pd.DataFrame | Mapping[str, int] | Iterable[str]) -> pd.DataFrame:
