@@ -23,7 +23,7 @@ unkind under the unwashed blanket, and his unkindness foolishly spoilt the hopel
 COUNTED = {
     "-ish": {"greenish": 2, "7:30ish": 1, "foolish": 1, "normal-ish": 1},
     "-ness": {"weakness": 2}
-    | dict.fromkeys(["happiness", "hopelessness", "kindness", "self-awareness", "unkindness"], 1),
+    | dict.fromkeys(["happiness", "hopelessness", "kindness", "awareness", "unkindness"], 1),
     "-ity": {"oddity": 2, "purity": 1, "stupidity": 1},
     "-esque": {"kafkaesque": 2, "dream-esque": 1},
     "un-": {"unhappy": 2, "unkind": 1, "unwashed": 1},
@@ -141,6 +141,7 @@ def test_inflections_and_allomorphs():
     assert corpus.words("un-").to_dict() == {"undo": 3}
     assert corpus.words("–er").to_dict() == {"baker": 1}
     assert corpus.words("im-").to_dict() == {"impolite": 1, "inactive": 1}
+    assert corpus.words("-ion").to_dict() == {"creation": 1}
     with pytest.warns(UserWarning, match="creation is made with -(at)?ion"):
         assert corpus.words("-eation").empty
 

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -58,11 +59,14 @@ class Judge:
         if not self.is_known:
             language = language.with_affixes(self.prefix.split(), self.suffix.split())
         self.language, self.lexicon = language, language.analyser.lexicon
+        self.notes = notes_on(affix, language)
         self.names = set() if self.lexicon.capitalises_nouns else vocabulary.names
 
     def table(self, corrections: dict[str, bool]) -> pd.DataFrame:
         """A row for each written form that has the affix's letters: its `word`, `count` and `reason`."""
-        decisions = exceptions(self.language, self.affix, self.opaque)
+        noted = {"derived": "", "opaque": "" if self.opaque else "opaque", "simple": "not derived"}
+        decisions = {word: reason for kind, reason in noted.items() for word in self.notes[kind]}
+        decisions = {word: decisions[word] for word in decisions if word not in self.language.corrections}
         decisions |= {word: "" if counted else "struck out" for word, counted in corrections.items()}
         forms = self.counts[self.counts.index.str.contains(self._pattern(decisions))]
         self.common = [word for word in forms.index[forms >= COMMONER] if self._is_listed(word)]
@@ -96,7 +100,7 @@ class Judge:
         name = self.prefix or self.suffix
         changes = [change for change in self.language.analyser.changes.all if change.affix == self.affix]
         learnt = [form for change in changes if len(form := change.head or change.new) >= len(name)]
-        forms = {*self.language.forms(name), *learnt}
+        forms = {*self.language.forms(name), *learnt, *self.notes["forms"]}
         if self.suffix:  # an inflection can change a last vowel: -ities, -izing
             forms |= {form[:-1] + end for form in forms for end in INFLECTED.get(form[-1], [])}
         pattern = f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
@@ -128,6 +132,8 @@ class Judge:
         is_name = word in self.names and root not in self.names  # Kafkaesque has its capital from Kafka
         if is_name and (self.uses[word] > 2 or not self._is_sound(base)):
             return "name"
+        if not self._fits(base):
+            return "unlikely base"
         words = (inner.word.lower() for inner in descent(base))
         is_used = any(len(word) > 1 and (word in self.uses or word in self.lexicon.known) for word in words)
         return "" if is_used else "unknown base"
@@ -138,6 +144,9 @@ class Judge:
         if marked and self.lexicon.zipf.get(self.suffix, 0) < COMMON:  # new-ish, but not space-ship
             return Tree(written, Tree(marked[1]), self.affix, DERIVATION)
         head = head_of(self.language.analyse(written))
+        last = head.word.rpartition("-")[2]
+        if self.suffix and self._has_affix(head) and last != head.word and self._is_listed(last):
+            head = head if last == self.suffix else head_of(self.language.analyse(last))  # self-awareness
         lemma = self.lexicon.lemma(head.word)
         if lemma != head.word and self._is_listed(lemma):  # the dictionary knows undid and taller as forms
             whole = head_of(self.language.analyse(lemma))
@@ -149,16 +158,22 @@ class Judge:
     def _has_affix(self, tree: Tree) -> bool:
         if not tree.affix or tree.affix.startswith("-") != bool(self.suffix):
             return False
-        return self.language.canonical(tree.affix.strip("-")) == (self.prefix or self.suffix)
+        name = self.language.canonical(tree.affix.strip("-"))
+        return name in (self.prefix or self.suffix, *self.notes["forms"])
 
     def _is_listed(self, word: str) -> bool:
         return word.lower() in self.lexicon.classes
+
+    def _fits(self, base: Tree) -> bool:
+        """Whether a base may be of a class that the affix takes."""
+        classes = self.lexicon.classes.get(base.word.lower(), "").lower()
+        return not classes or not self.notes["takes"] or any(name in classes for name in self.notes["takes"])
 
     def _is_sound(self, base: Tree) -> bool:
         """Whether a base is in the dictionary, or is made from a word that is and is itself in use."""
         word = base.word.lower()
         if self._is_listed(word) or self.lexicon.lemma(word):
-            return True
+            return self._fits(base)
         return self.uses.get(word, 0) >= COMMONER and any(self._is_listed(t.word) for t in descent(base))
 
     def _meant(self, tree: Tree) -> str | None:
@@ -176,14 +191,11 @@ class Judge:
         return next((other for other, *_ in near if other[0] == word[0] and self.uses[other] >= least), None)
 
 
-def exceptions(language: Language, affix: str, opaque: bool) -> dict[str, str]:
-    """The reasons of common English words that the analyser gets wrong. A user's own analyses come first."""
-    if language.code != "en":
-        return {}
-    lists = tomllib.loads(Path(__file__).with_name("productivity_english.toml").read_text("utf-8"))
-    reasons = {"derived": "", "opaque": "" if opaque else "opaque", "simple": "not derived"}
-    found = {word: reasons[kind] for kind, words in lists.get(affix, {}).items() for word in words.split()}
-    return {word: found[word] for word in found if word not in language.corrections}
+def notes_on(affix: str, language: Language) -> dict[str, list[str]]:
+    """What productivity_english.toml says of an affix."""
+    notes = tomllib.loads(Path(__file__).with_name("productivity_english.toml").read_text("utf-8"))
+    own = notes.get(affix, {}) if language.code == "en" else {}
+    return defaultdict(list, {name: words.split() for name, words in own.items()})
 
 
 def head_of(tree: Tree) -> Tree:
