@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="list the errors too")
     args = parser.parse_args()
 
-    rows = list(read_gold(args.gold, range(1, 2) if args.development else range(1)))
+    rows = list(read_gold(args.gold, "development" if args.development else "test"))
     english().analyse("words")
     start = time.process_time()
     for word, _, _ in rows:

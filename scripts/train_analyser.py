@@ -2,7 +2,7 @@
 
 python scripts/train_analyser.py eng.word.dev.tsv /usr/share/wordnet [--development]
 
-A tenth of the words, chosen by hash, is never trained on; --development holds out a second tenth.
+A tenth of the words, the test part, is never trained on; --development holds out a second tenth.
 """
 
 import argparse
@@ -16,20 +16,22 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
+from xxhash import xxh32_intdigest
 
 from morphlib.hub import BERT, model_file
 from morphlib.words import lexicon as lexicons
+from morphlib.words.lexicon import Lexicon
 from morphlib.words.ranker import Example, fit
 from morphlib.words.spelling import Allomorph, Rule, Spelling
 from morphlib.words.steps import (
     COMPOUNDING,
+    DERIVATION,
     INFLECTION,
     WHOLE,
     Change,
     Changes,
     Step,
     change_between,
-    compounds,
 )
 
 WORDS = Path(lexicons.__file__).parent
@@ -41,10 +43,12 @@ SPELLING = Spelling(
 
 # The gold file does not say which morphemes are affixes. These are, and so is any other morpheme
 # that recurs at one end of derived words without being a common word.
-PREFIXES = """a after ante be circum crypto cyber dis down dys eco en geo hemi hetero homo hypo infra macro
-meta micro mid nano omni paleo para peri quasi retro self step supra tele uni up"""
-SUFFIXES = """ally ancy arian ary ative cy ence ency ent esque fold ible ical ie ine ion ior itis itude
-ious like most ocracy oid ology ory ry some th ual ure wards"""
+PREFIXES = """
+a ad after an ante be circum con crypto cyber dis down dys eco en for geo hemi hetero homo hypo infra
+macro meta micro mid nano omni paleo para per peri quasi retro self step supra tele uni up"""
+SUFFIXES = """
+ally ancy arian ary ative cy ence ency ent esque fold i ible ical ie in ine ion ior ious itis itude like
+man most o ocracy oid ology on one ory ry some th ual ure wards"""
 AFFIXES = {f"{prefix}-" for prefix in f"{PREFIXES} {WRITTEN['prefixes']}".split()}
 AFFIXES |= {f"-{suffix}" for suffix in f"{SUFFIXES} {WRITTEN['suffixes']}".split()}
 ALWAYS_INFLECT, MAY_INFLECT = {"-s", "-ed", "-ing", "-est", "-eth"}, {"-er", "-en"}
@@ -53,15 +57,26 @@ FUSED |= {"ification": "ify ation", "istic": "ist ic"}
 FIRST_FORMS = {"im": "in", "il": "in", "ir": "in", "em": "en"}
 LATER_FORMS = {"ise": "ize", "fy": "ify", "d": "ed", "es": "s", "r": "er", "n": "en"}
 
+
+COMMON = 3.75  # the least Zipf frequency of the words that common_words.txt covers
+
 Morphemes = tuple[str, ...]
+Merits = tuple[float, ...]  # of each of a word's steps
 Row = tuple[str, Morphemes, str]  # word, morphemes, class
 
 
-def read_gold(path: Path, tenths: range) -> Iterator[Row]:
-    """The rows in some tenths of the file, with fused suffixes split."""
+def part_of(word: str) -> str:
+    key = word.lower().encode()
+    if zlib.crc32(key) % 10 == 1:
+        return "development"
+    return "test" if xxh32_intdigest(key, seed=15) % 9 == 0 else "train"
+
+
+def read_gold(path: Path, *parts: str) -> Iterator[Row]:
+    """The rows in some parts of the file, with fused suffixes split."""
     for line in path.read_text("utf-8").splitlines():
         word, text, word_class = line.split("\t")
-        if zlib.crc32(word.lower().encode()) % 10 in tenths:
+        if part_of(word) in parts:
             first, *later = text.split(" @@")
             later = [part for m in later for part in (FUSED[m].split() if m in FUSED else [m])]
             yield word, (first, *later), word_class
@@ -116,13 +131,71 @@ def find_links(lexicon, changes: Changes, linked, defined) -> dict[str, str]:
     vectors, links = bert_vectors(), {}
     for word in sorted({*lexicon.classes, *vectors}):
         near = {lexicon.lemma(other).lower() for other in defined.get(word, ())} | defined.get(word, set())
-        for base, _ in changes.undo(word, lexicon.known) + compounds(word, lexicon.known):
+        steps = changes.steps(word, lexicon.known)[1:]
+        for base in [base for base, _ in steps] + [c.head for _, c in steps if c.kind == COMPOUNDING]:
             link = "l" if base in linked.get(word, ()) else "d" if base in near else ""
             if word in vectors and base in vectors:
                 link += str(int(np.clip(vectors[word] @ vectors[base] * 15, 0, 9)))
             if link:
                 links[f"{word} {base}"] = link
     return links
+
+
+def read_common_words() -> dict[str, tuple[Step, bool]]:
+    """The step of each word in common_words.txt, and whether it is opaque."""
+    found = {}
+    for line in Path(__file__).with_name("common_words.txt").read_text("utf-8").splitlines():
+        match line.split():
+            case ["#", *_]:
+                pass
+            case [word]:
+                found[word] = (word, WHOLE), False
+            case [word, base, first, *marks] if "-" not in first:
+                found[word] = (base, Change(first, first, kind=COMPOUNDING)), "opaque" in marks
+            case [word, base, affix, *marks]:
+                kind = INFLECTION if INFLECTION in marks else DERIVATION
+                change = change_between(base, word, affix)._replace(kind=kind, regular=False)
+                found[word] = (base, change), "opaque" in marks
+    return found
+
+
+def simple_words(teacher: "Teacher", gold_bases: dict[str, set[str]]) -> dict[str, Step]:
+    """The common lemmas, but for those that the gold file builds on a familiar word (port, not hap)."""
+    lexicon, found = teacher.lexicon, {}
+    for word in (word for word, zipf in lexicon.zipf.items() if zipf >= COMMON and len(word) > 2):
+        is_lemma = lexicon.lemmas.get(word) == word and not re.search("([^siu]s|ed|ing)$", word)
+        is_built = any(len(base) > 3 and lexicon.zipf.get(base, 0) > 3.5 for base in gold_bases[word])
+        if is_lemma and not is_built and teacher.steps(word)[1:]:
+            found[word] = word, WHOLE
+    return found
+
+
+def irregular_forms(lexicon: Lexicon) -> dict[str, Step]:
+    """The dictionary's forms that end in an irregular one: rewrote, fishermen."""
+    groups = [
+        (suffix, group.split()) for suffix, text in WRITTEN["irregular"].items() for group in text.split(",")
+    ]
+    irregular = {form: (lemma, suffix) for suffix, (lemma, *forms) in groups for form in forms}
+    found = {}
+    for word, lemma in lexicon.lemmas.items():
+        for cut in range(2, len(word) - 2):
+            end, suffix = irregular.get(word[cut:], ("", ""))
+            is_adjective = "a" in lexicon.classes.get(word, "")  # unspoken
+            if end and word.islower() and lemma == word[:cut] + end and not is_adjective:
+                found[word] = lemma, Change(f"-{suffix}", kind=INFLECTION)
+    return found
+
+
+def find_opaque(lexicon: Lexicon, labels: dict[str, tuple[Step, bool]]) -> list[str]:
+    """Beyond the labels, the pairs that WordNet does not link and that BERT puts far apart."""
+
+    def is_independent(word: str, base: str) -> bool:
+        """A word that is far rarer than its base is understood through it."""
+        return word not in labels and lexicon.zipf.get(word, 0) > lexicon.zipf.get(base, 0) - 1.2
+
+    distant = {pair for pair, link in lexicon.links.items() if link in ("0", "1", "2")}
+    unlabelled = {pair for pair in distant if is_independent(*pair.split())}
+    return sorted(unlabelled | {f"{word} {base}" for word, ((base, _), opaque) in labels.items() if opaque})
 
 
 def find_affixes(rows: list[Row], lexicon) -> set[str]:
@@ -140,35 +213,38 @@ def find_affixes(rows: list[Row], lexicon) -> set[str]:
             morphemes = morphemes[:-1]
         wins[max(f"-{morphemes[-1]}", first, key=ends.__getitem__)] += 1
     free = {w for w in lexicon.classes if lexicon.zipf.get(w, 0) > 3 and len(w) > 3 and not w.endswith("o")}
-    found = {affix for affix, count in wins.items() if count > 1 and affix.strip("-") not in free}
+    free |= {word for word, zipf in lexicon.zipf.items() if zipf > 4.5}
+    found = {
+        affix
+        for affix, count in wins.items()
+        if count > 2 and len(affix) > 2 and affix.strip("-") not in free
+    }
     return found | AFFIXES | ALWAYS_INFLECT
 
 
-def find_changes(rows: list[Row], affixes: set[str]) -> list[Change]:
+def find_changes(rows: list[Row], affixes: set[str], known: set[str]) -> list[Change]:
     """The changes that the written rules allow, and those that the gold file shows."""
     seen = Counter[Change]()
     for word, (*inner, last), _ in rows:
-        if inner and f"-{last}" in affixes:
-            base = inner[0]
-            for morpheme in inner[1:]:
-                base = (
-                    SPELLING.spellings(base, "", morpheme)[0]
-                    if f"-{morpheme}" in affixes
-                    else base + morpheme
-                )
-            change = change_between(base, word.lower(), f"-{last}")
-            if not change.head and len(change.old) < 5 and len(change.new) < len(last) + 5:
-                seen[change] += 1
-    found = {c[:4]: c for affix in sorted(affixes) for c in SPELLING.changes(affix)[::-1]}
-    found = {
-        key: c
-        for key, c in found.items()
-        if c.regular or c.affix in AFFIXES | ALWAYS_INFLECT or c.old in ("e", "y")
-    }
+        if not inner or f"-{last}" not in affixes:
+            continue
+        base = inner[0]
+        for morpheme in inner[1:]:
+            base = SPELLING.spellings(base, "", morpheme)[0] if f"-{morpheme}" in affixes else base + morpheme
+        change = change_between(base, word.lower(), f"-{last}")
+        is_small = len(change.old) < 5 and len(change.new) < len(last) + 5
+        if is_small and not change.head and (base in known or not inner[1:]):
+            seen[change] += 1
+    found = {}
+    for affix in sorted(affixes):
+        for change in SPELLING.changes(affix):
+            if change.regular or affix in AFFIXES | ALWAYS_INFLECT or change.old in ("e", "y"):
+                found.setdefault(change[:4], change)
     for change, count in seen.items():
-        if count > 1 or (change.new.endswith(change.affix[1:]) and len(change.old) < 3):
-            plain = change.new == change.affix[1:] and not change.old
-            found[change[:4]] = change._replace(regular=plain or count >= 6)
+        is_plain = change.new == change.affix[1:]
+        is_rare = count < 3 and (change.affix in ALWAYS_INFLECT or not change.new.endswith(change.affix[1:]))
+        if not is_rare and (count > 1 or is_plain):
+            found[change[:4]] = change._replace(regular=count >= 5 or (is_plain and not change.old))
     changes = [*found.values(), Change("en-", "em")]
     inflected = [c._replace(kind=INFLECTION) for c in changes if c.affix in ALWAYS_INFLECT | MAY_INFLECT]
     return [change for change in changes if change.affix not in ALWAYS_INFLECT] + inflected
@@ -215,6 +291,8 @@ class Teacher:
         base, change = step
         zipf, classes = self.lexicon.zipf, self.lexicon.classes
         fit = zipf.get(base, 0) / 4 + (base in classes) / 2
+        if f"{base}-" in AFFIXES and zipf.get(base, 0) < 4.5:
+            return 0  # dislike is not dis and -like
         if change.affix in ("-s", "-ness", "-ly", "-ally", "-ity", "-est", "-eth"):
             return 9
         if change.affix == "non-":
@@ -252,28 +330,38 @@ def main() -> None:
     parser.add_argument("--development", action="store_true")
     args = parser.parse_args()
 
-    gold = read_gold(args.gold, range(2 if args.development else 1, 10))
+    gold = read_gold(args.gold, "train") if args.development else read_gold(args.gold, "train", "development")
     rows = [(w, canonical(w, morphemes), word_class) for w, morphemes, word_class in gold if w.isalpha()]
     classes, linked, defined = read_wordnet(args.wordnet)
-    lexicon = lexicons.Lexicon("en", classes)
-    changes = find_changes(rows, find_affixes(rows, lexicon))
+    lemmas = {lemma.lower() for lemma in lexicons.lemmas("en").values() if len(lemma) > 3 and lemma.isalpha()}
+    rare = sorted(lemmas - Lexicon("en", classes).known)
+    lexicon, labels = Lexicon("en", classes, rare=rare), read_common_words()
+    changes = find_changes(rows, find_affixes(rows, lexicon), lexicon.known)
+    changes += [change for (_, change), _ in labels.values() if change.kind in (DERIVATION, INFLECTION)]
     teacher = Teacher(lexicon, Changes(changes))
     lexicon.links = find_links(lexicon, teacher.changes, linked, defined)
 
-    found = Counter(
-        e
-        for w, m, word_class in rows
-        for e in set(teacher.examples(lexicon.cased(w), m, word_class[0] == "1"))
-    )
-    examples = [
-        Example(lexicon.features(word, teacher.steps(word.lower())), list(merits), count**0.5)
-        for (word, merits), count in sorted(found.items())
-    ]
-    print(f"{len(changes):,} changes, {len(examples):,} examples")
-    ranker = fit(examples, width=32, epochs=6)
-    (WORDS / "english.npz").write_bytes(
-        ranker.to_bytes(changes=changes, classes=classes, links=lexicon.links)
-    )
+    found = Counter[tuple[str, Merits]]()
+    for word, morphemes, word_class in rows:
+        found.update(set(teacher.examples(lexicon.cased(word), morphemes, word_class[0] == "1")))
+    examples, gold_bases = [], defaultdict(set)
+    for (word, merits), count in sorted(found.items()):
+        steps = teacher.steps(word.lower())
+        weight = 2 if lexicon.zipf.get(word.lower(), 0) >= 2 else 0.7  # users mostly ask about known words
+        examples.append(Example(lexicon.features(word, steps), list(merits), weight * count**0.5))
+        gold_bases[word] |= {base for (base, _), merit in zip(steps[1:], merits[1:], strict=True) if merit}
+    print(f"{len(teacher.changes.all):,} changes, {len(examples):,} examples")
+
+    listed = simple_words(teacher, gold_bases) | irregular_forms(lexicon)
+    listed |= {word: step for word, (step, _) in labels.items()}
+    ranker = fit(examples, width=16, epochs=7, members=4)
+    tables = {
+        "classes": classes,
+        "rare": rare,
+        "links": lexicon.links,
+        "opaque": find_opaque(lexicon, labels),
+    }
+    (WORDS / "english.npz").write_bytes(ranker.to_bytes(changes=teacher.changes.all, listed=listed, **tables))
 
 
 if __name__ == "__main__":

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from unicodedata import normalize
 
 from .lexicon import Lexicon
 from .ranker import Ranker
-from .steps import COMPOUNDING, DERIVATION, INFLECTION, WHOLE, Change, Changes, Step, shared_start
+from .steps import COMPOUNDING, DERIVATION, INFLECTION, WHOLE, Change, Changes, Step, shared_start, unaccented
 from .tree import Tree
 
 MAX_LENGTH = 64  # longer words are left whole
 PLAUSIBLE = 0.02  # the least confidence of a reading
+LISTED, LISTED_WHOLE = 0.9, 0.99  # the least probability of a listed step, and of a listed simple word
 MARKED = re.compile(r"(.*[^-\s])([-\s]+|(?=['’]s$)|(?<=\d)'?(?=[^\W\d]))([^-\s]+)")  # non-toxic, 30ish
 
 Ranked = list[tuple[float, str, Change]]  # steps with their probabilities, the likeliest first
@@ -21,6 +21,7 @@ class Analyser:
     """Without a ranker, a word that the lexicon lacks is read as the fewest affixes on one that it has.
 
     given: steps that are certain, such as a user's corrections.
+    listed: steps that a list gives, which are very likely.
     closing: suffixes that take in the whole of a hyphenated word (self-aware + ness).
     """
 
@@ -30,22 +31,23 @@ class Analyser:
         changes: Changes,
         ranker: Ranker | None,
         given: Mapping[str, Step] = {},
+        listed: Mapping[str, Step] = {},
         closing: frozenset[str] = frozenset(),
     ) -> None:
         self.lexicon, self.changes, self.ranker = lexicon, changes, ranker
-        self.given, self.closing = given, closing
+        self.given, self.listed, self.closing = given, listed, closing
         self.ranked = lru_cache(1 << 16)(self._rank)
 
     def with_steps(self, given: Mapping[str, Step]) -> "Analyser":
-        """This analyser, with further steps that are certain."""
+        """This analyser, with steps that are certain."""
         if not given:
             return self
-        return Analyser(self.lexicon, self.changes, self.ranker, {**self.given, **given}, self.closing)
+        return Analyser(self.lexicon, self.changes, self.ranker, given, self.listed, self.closing)
 
     def tree(self, word: str, above: tuple[str, ...] = ()) -> Tree:
         """The likeliest step, and so on down. A word is not found again inside itself."""
         for probability, base, change in self.ranked(word):
-            if change is WHOLE:
+            if not change.kind:
                 return Tree(word, probability=probability, _read=self.readings)
             if base not in above:
                 modifier = self.tree(change.affix) if change.kind == COMPOUNDING else None
@@ -57,7 +59,7 @@ class Analyser:
 
     def _trees(self, word: str, least: float, above: tuple[str, ...]) -> Iterator[Tree]:
         for probability, base, change in self.ranked(word):
-            if probability >= least and change is WHOLE:
+            if probability >= least and not change.kind:
                 yield Tree(word, probability=probability, _read=self.readings)
             elif probability >= least and base not in above:
                 modifier = self.tree(change.affix) if change.kind == COMPOUNDING else None
@@ -65,8 +67,8 @@ class Analyser:
                     yield self._join(word, inner, change, modifier, probability)
 
     def _join(self, word: str, base: Tree, change: Change, modifier: Tree | None, probability: float) -> Tree:
-        judged = change.kind == DERIVATION and word.lower() not in self.given
-        opaque = judged and self.lexicon.is_opaque(word.lower(), base.word.lower())
+        judged = change.kind != INFLECTION and word.lower() not in self.given
+        opaque = judged and f"{word} {base.word}".lower() in self.lexicon.opaque
         affix = None if modifier else change.affix
         return Tree(word, base, affix, change.kind, modifier, opaque, probability, self.readings)
 
@@ -87,34 +89,38 @@ class Analyser:
 
     def _rank_steps(self, written: str) -> Ranked:
         word = written.lower()
-        steps = self.changes.steps(word, self.lexicon.known)
+        steps = self.changes.steps(word, self.lexicon.known, self.lexicon.accented)
         if not steps[1:]:
             probabilities = [1.0]
         elif self.ranker:
             probabilities = self.ranker.probabilities(self.lexicon.features(written, steps))
         else:
             probabilities = self._by_length(word, steps)
-        ranked = [
-            (p, base, change) for p, (base, change) in zip(probabilities, steps, strict=True) if p > 0.001
-        ]
-        if not self.changes.inflect and (step := self._listed_inflection(written)):
-            ranked = [(0.8, *step), *((0.2 * p, base, change) for p, base, change in ranked)]
-        return sorted(ranked, key=lambda step: -step[0])
+        likely = {step: p for step, p in zip(steps, probabilities, strict=True) if p > 0.001}
+        if listed := self.listed.get(word) or self._listed_inflection(written):
+            same = [step for step in likely if is_same(step, listed)] or [listed]
+            least = LISTED if listed[1].kind else LISTED_WHOLE
+            likely = {step: (1 - least) * p for step, p in likely.items()}
+            likely[same[0]] = likely.get(same[0], 0) + least
+        return sorted(((p, *step) for step, p in likely.items()), key=lambda step: -step[0])
 
     def _by_length(self, word: str, steps: list[Step]) -> list[float]:
         """Each further affix makes a reading ten times less likely, and a longer base a little more."""
-        known = self.lexicon.known
+        known, classes, zipf = self.lexicon.known, self.lexicon.classes, self.lexicon.zipf
 
         def odds(base: str) -> float:
-            if base in known:
+            if base in classes or (base in known and zipf[base] > zipf.get(word, 0)):
                 return 1 + len(base) / 100
             return 0.1 * max(p * (change.kind == DERIVATION) for p, _, change in self.ranked(base))
 
-        found = [0.0 if word in known else odds(base) for base, _ in steps[1:]]
+        is_base = classes.get(word, "").lower() == "b"
+        found = [0.0 if is_base else odds(base) for base, _ in steps[1:]]
         return [0.0, *(odd / sum(found) for odd in found)] if any(found) else [1.0, *found]
 
     def _listed_inflection(self, written: str) -> Step | None:
         """The step to the dictionary's lemma, for a language whose changes include no inflection."""
+        if self.changes.inflect:
+            return None
         word, lemma = written.lower(), self.lexicon.lemma(written).lower()
         if not lemma or lemma == word or word in self.lexicon.classes:
             return None
@@ -124,8 +130,10 @@ class Analyser:
         """The step at the last hyphen or space, or after a number, unless a suffix takes in the whole."""
         if last.lower() in ("'s", "’s"):
             return first, Change("-'s", kind=INFLECTION)
-        suffixes = [c for c in self.changes.tails.get(last.lower(), []) if c.regular and not c.old]
-        if suffixes and " " not in mark:
+        is_particle = len(last) < 4 and self.lexicon.zipf.get(last.lower(), 0) > 6  # mother-in-law
+        suffixes = [c for c in self.changes.tails.get(last.lower(), []) if not (c.old or is_particle)]
+        is_prefixed = f"{first.lower()}-" in self.changes.affixes and last.lower() in self.lexicon.classes
+        if suffixes and " " not in mark and not is_prefixed:  # normal-ish, but not anti-age
             return first, min(suffixes, key=lambda change: change.affix != f"-{last.lower()}")
         _, base, change = self.ranked(self.lexicon.cased(last))[0]
         is_word = (first + base).lower() in self.lexicon.classes
@@ -138,11 +146,16 @@ class Analyser:
         return self.lexicon.cased(last), Change(self.lexicon.cased(first), first, kind=COMPOUNDING)
 
 
+def is_same(one: Step, other: Step) -> bool:
+    """Whether two steps differ at most in how the affix is written."""
+    return len({(base, change.affix, change.kind) for base, change in (one, other)}) == 1
+
+
 def ending(word: str, lemma: str) -> str:
     """What a form has after the stem that it shares with its lemma, accents aside; "∅" if nothing.
 
     >>> ending("häuser", "haus"), ending("mütter", "mutter")
     ('er', '∅')
     """
-    plain = ["".join(normalize("NFD", letter)[0] for letter in text) for text in (word, lemma)]
-    return word[shared_start(*plain) :] or "∅"
+
+    return word[shared_start(unaccented(word), unaccented(lemma)) :] or "∅"

@@ -1,6 +1,7 @@
 """A user's own analyses, such as un+lock+able, checked and turned into steps."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 from .analyser import Analyser
@@ -40,12 +41,13 @@ class Correction:
             raise ValueError(f"{text!r} does not make {word}; write its parts as in un+lock+able")
 
     def _makes_word(self) -> bool:
-        """Only the two ends are checked, since the middle may be irregular."""
+        """The affixes must be at the word's ends, and the rest alike: it may be irregular (deep+th)."""
         (prefixes, base, suffixes), forms = self.analysis, self.language.forms
-        starts = tuple(forms(prefixes[0])) if prefixes else base[:3]
+        starts = tuple(forms(prefixes[0])) if prefixes else base[:1]
         ends = tuple(forms(suffixes[-1])) if suffixes else base[-3:]
-        fits = self.word.startswith(starts) and self.word.endswith(ends) and base[:3] in self.word
-        return fits or self.word == self.language.attach(self.analysis).lower()
+        spelt = self._spell(self.analysis)
+        is_alike = SequenceMatcher(None, spelt, self.word).ratio() >= 0.7
+        return spelt == self.word or (is_alike and self.word.startswith(starts) and self.word.endswith(ends))
 
     def steps(self) -> Iterator[tuple[str, Step]]:
         """The word and each word inside it, with its step. The analyser chooses the bracketing."""

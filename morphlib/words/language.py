@@ -52,6 +52,7 @@ class Language:
         model: str = "",
         on_names: str = "",
         closing: str = "",
+        prefer_attested: bool = False,
         irregular: str | Mapping[str, str] = "",
         family: Sequence[Sequence[str]] = (),
         allomorphs: Mapping[str, Any] = {},
@@ -80,6 +81,7 @@ class Language:
         self._listed = listed(bases) or [pair.base.lower() for pair in self._pairs]
         self._model, self._ranker = model, base64.b64decode(ranker)
         self._closing = frozenset(f"-{suffix}" for suffix in listed(closing))
+        self._prefer_attested = prefer_attested
         self._corrected = {_lower(w): _lower(text) for table in corrections for w, text in table.items()}
         self._family = [(re.compile(pattern), new) for pattern, new in family]
         self._irregular: dict[str, Step] = {}
@@ -137,25 +139,27 @@ class Language:
     @cached_property
     def _uncorrected(self) -> Analyser:
         changes = [change for affix in self._affixes() for change in self._spelling.changes(affix)]
-        given: dict[str, Step] = {}
+        listed: dict[str, Step] = {}
         if isinstance(self._spelling, Analogy):
             ranker = read_ranker(self._ranker)[0] if self._ranker else None
-            lexicon, given = Lexicon(self.code, classes_of(self._pairs)), listed_steps(self._spelling)
+            lexicon, listed = Lexicon(self.code, classes_of(self._pairs)), listed_steps(self._spelling)
             changes += [change for affix in self._spelling.seen for change in self._spelling.changes(affix)]
         elif self.code.partition("-")[0] == "en":
-            ranker, lexicon, learnt = english_ranker()
+            ranker, lexicon, learnt, common = english_ranker()
             known = {change.affix for change in learnt}
             changes = [
                 *learnt,
                 *(change for change in changes if change.affix not in known or not change.regular),
             ]
-            given = {form: step for form, step in self._irregular.items() if lexicon.lemma(form) == step[0]}
+            listed = common | {
+                form: step for form, step in self._irregular.items() if lexicon.lemma(form) == step[0]
+            }
         else:
             ranker, lexicon = None, Lexicon(self.code, dict.fromkeys(self.bases, "b"))
             changes = [change._replace(regular=True) for change in changes]
-        if not ranker:
+        if not ranker and not self.is_learnt:
             lexicon.known = set(lexicon.classes)
-        return Analyser(lexicon, Changes(changes), ranker, given, self._closing)
+        return Analyser(lexicon, Changes(changes), ranker, {}, listed, self._closing)
 
     def _affixes(self) -> list[str]:
         return [*(f"{prefix}-" for prefix in self.prefixes), *(f"-{suffix}" for suffix in self.suffixes)]
@@ -185,12 +189,36 @@ class Language:
 
     def spellings(self, base: str, prefix: str = "", suffix: str = "") -> list[str]:
         """All spellings, the usual one first. An allomorph given by name (ise) is kept."""
+        if _lower(prefix).startswith("-") or _lower(suffix).endswith("-") or "+" in prefix + suffix:
+            raise ValueError("give at most one prefix and one suffix, as in prefix='un', suffix='ness'")
         base, prefix, suffix = _clean(base), _lower(prefix).strip("-"), _lower(suffix).strip("-")
         if not base:
             raise ValueError("cannot spell a word without a base")
         found = list(dict.fromkeys(self._spelling.spellings(base.lower(), prefix, suffix)))
+        if self._prefer_attested and suffix == self.canonical(suffix):
+            found = self._attested_first(found, base.lower(), prefix, suffix)
         if isinstance(self._spelling, Analogy) and self._spelling.capitalises(base, prefix, suffix):
             return [word.capitalize() for word in found]
+        return found
+
+    def _attested_first(self, spellings: list[str], base: str, prefix: str, suffix: str) -> list[str]:
+        if not (prefix or self.is_learnt) and (listed := self._listed_spellings.get((base, f"-{suffix}"))):
+            return list(dict.fromkeys([listed, *spellings]))
+        zipf = frequencies(self.code)
+        if spellings[0].casefold() in zipf:
+            return spellings
+        return sorted(
+            spellings, key=lambda word: -zipf.get(word.casefold(), 0) if word.endswith(suffix) else 0
+        )
+
+    @cached_property
+    def _listed_spellings(self) -> dict[tuple[str, str], str]:
+        """The commonest listed word for each base and affix, unless the regular form is commoner."""
+        zipf, found = frequencies(self.code), {}
+        for word, (base, change) in sorted(self._uncorrected.listed.items(), key=lambda s: zipf.get(s[0], 0)):
+            regular = self._spelling.spellings(base, "", change.affix[1:])[0]
+            if change.affix.startswith("-") and zipf.get(word, 0) > zipf.get(regular, 0) + 1:
+                found[base, change.affix] = word
         return found
 
     def attach(self, analysis: Analysis) -> str:
@@ -233,11 +261,9 @@ class Language:
     @cached_property
     def segmenter(self) -> Segmenter:
         affixes = self._affixes()
-        changes = [change for affix in affixes for change in self._spelling.changes(affix)]
-        if not self.is_learnt:
-            changes = [change._replace(regular=True) for change in changes]
-        learnt = [change for change in self.analyser.changes.all if change.affix in affixes]
-        return Segmenter(self.analyser, changes + learnt, self._spelling)
+        analysed = [change for change in self.analyser.changes.all if change.affix in affixes]
+        written = [change for affix in affixes for change in self._spelling.changes(affix)]
+        return Segmenter(self.analyser, analysed + written, self._spelling)
 
     def last_suffix(self, word: str) -> str:
         """The suffix that a word ends in, even on a bound stem (compuls-ive), or "" if none."""
@@ -289,7 +315,9 @@ def learn(pairs: Sequence[Pair], code: str) -> Language:
         "suffixes": " ".join(affix for affix in inventory if affix.startswith("-")),
     }
     source = "".join(f"{name} = {json.dumps(text, ensure_ascii=False)}\n" for name, text in fields.items())
-    source += "pairs = '''\n" + "".join("\t".join(pair) + "\n" for pair in pairs) + "'''\n"
+    source += (
+        "prefer_attested = true\npairs = '''\n" + "".join("\t".join(pair) + "\n" for pair in pairs) + "'''\n"
+    )
     described(source)  # so that a wrong code is refused before the training
     if ranker := train(pairs, code):
         source += f"ranker = '{base64.b64encode(ranker.to_bytes()).decode()}'\n"
@@ -303,10 +331,12 @@ def english() -> Language:
 
 
 @cache
-def english_ranker() -> tuple[Ranker, Lexicon, list[Change]]:
+def english_ranker() -> tuple[Ranker, Lexicon, list[Change], dict[str, Step]]:
     """What scripts/train_analyser.py has learnt."""
     ranker, tables = read_ranker(Path(__file__).with_name("english.npz").read_bytes())
-    return ranker, Lexicon("en", tables["classes"], tables["links"]), [Change(*c) for c in tables["changes"]]
+    changes = [Change(*fields) for fields in tables.pop("changes")]
+    listed = {word: (base, Change(*fields)) for word, (base, fields) in tables.pop("listed").items()}
+    return ranker, Lexicon("en", **tables), changes, listed
 
 
 def load_language(language: Language | PathLike | None = None) -> Language:
@@ -316,7 +346,9 @@ def load_language(language: Language | PathLike | None = None) -> Language:
     if isinstance(language, Language):
         return language
     if not (path := as_path(language)).is_file():
-        raise FileNotFoundError(f"{language} does not exist: language is a TOML file, or None for English")
+        raise FileNotFoundError(
+            f"{language} does not exist: language is a file (learn_language makes one), or None"
+        )
     return _read_once(path.resolve(), path.read_bytes())
 
 

@@ -4,9 +4,10 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from .lexicon import Lexicon
+from .lexicon import Lexicon, frequencies
 from .ranker import Example, Ranker, fit
 from .spelling import Spelling
 from .steps import Change, Changes, Step, change_between
@@ -14,6 +15,7 @@ from .steps import Change, Changes, Step, change_between
 FOLDS = 5
 SMOOTHING = 1.5  # the number of neighbours that weigh as much as all the more distant ones
 ANY_SUFFIX = "-"
+COMMONEST = 200  # of a language's words, which are taken for simple unless the pairs derive them
 ENOUGH = 500  # pairs, to train a ranker
 
 
@@ -141,7 +143,8 @@ def train(pairs: Sequence[Pair], code: str) -> Ranker | None:
     for base, derivative, affix in pairs:
         right[derivative].add((base.lower(), affix))
     derived = {word.lower() for word in right}
-    simple = sorted({pair.base for pair in pairs if pair.base.lower() not in derived})
+    words = {pair.base for pair in pairs} | set(islice(frequencies(code), COMMONEST))
+    simple = sorted(word for word in words if word.lower() not in derived)
     examples = []
     for fold in range(FOLDS):
         others = [pair for pair in pairs if fold_of(pair.derivative) != fold]
@@ -149,19 +152,20 @@ def train(pairs: Sequence[Pair], code: str) -> Ranker | None:
         for word in [*right, *simple]:
             if fold_of(word) == fold:
                 steps, wanted = (
-                    changes.steps(word.lower(), lexicon.known),
+                    changes.steps(word.lower(), lexicon.known, lexicon.accented),
                     right.get(word, {(word.lower(), "")}),
                 )
                 merits = [float((base, change.affix) in wanted) for base, change in steps]
                 if any(merits) and steps[1:]:
-                    weight = 1 if word in right else simple_weight(lexicon.zipf.get(word.casefold(), 0))
+                    weight = 1 if word in right else simple_weight(word, lexicon.zipf.get(word.casefold(), 0))
                     examples.append(Example(lexicon.features(word, steps), merits, weight))
-    return fit(examples, width=16, epochs=4)
+    return fit(examples, width=16, epochs=4, members=2)
 
 
-def simple_weight(zipf: float) -> float:
-    """A base that is listed as no derivative may still be one, and the rarer it is the likelier."""
-    return 2 if zipf >= 4 else 0.5 if zipf >= 3 else 0.1
+def simple_weight(word: str, zipf: float) -> float:
+    """A word that is listed as no derivative may still be one, and the rarer and longer, the likelier."""
+    by_frequency = 2.5 if zipf >= 4 else 0.7 if zipf >= 3 else 0.1
+    return by_frequency * min(1, 0.5 ** (len(word) - 6))
 
 
 def fold_of(word: str) -> int:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from itertools import takewhile
 
 from ..files import atomically
 from ..hub import model_file
-from .steps import COMPOUNDING, WHOLE, Change, Step
+from .steps import COMPOUNDING, DERIVATION, Change, Step, unaccented
 
 
 class Lexicon:
@@ -16,14 +16,35 @@ class Lexicon:
 
     classes: the parts of speech of each dictionary word, a letter each; a capital marks a name.
     links: for "word base", a letter for how a dictionary links them, and a digit for closeness in meaning.
+    opaque: each "word base" in which the base does not give the word's meaning.
+    rare: further words that may be bases.
     """
 
-    def __init__(self, code: str, classes: Mapping[str, str], links: Mapping[str, str] = {}) -> None:
-        self.classes, self.links = classes, links
+    def __init__(
+        self,
+        code: str,
+        classes: Mapping[str, str],
+        links: Mapping[str, str] = {},
+        opaque: Iterable[str] = (),
+        rare: Iterable[str] = (),
+    ) -> None:
+        self.classes, self.links, self.opaque = classes, links, frozenset(opaque)
         self.capitalises_nouns = code.partition("-")[0] in ("de", "lb")
         self.zipf, self.lemmas = frequencies(code), lemmas(code)
+        self.profile = lru_cache(1 << 17)(self._profile)
         common = takewhile(lambda word: self.zipf[word] >= 2, self.zipf)
-        self.known = {*classes, *(word for word in common if len(word) > 3 or self.zipf[word] >= 3.5)}
+        self.known = {word for word in {*classes, *common, *rare} if self._may_be_base(word)}
+        self.accented = {} if code == "en" else {unaccented(word): word for word in sorted(classes)[::-1]}
+
+    def _may_be_base(self, word: str) -> bool:
+        """Short strings turn up inside words by chance, so more is asked of them."""
+        if len(word) == 3:
+            return word in self.classes or self.zipf[word] >= 3.5
+        return len(word) > 3 or (len(word) == 2 and self.zipf.get(word, 0) >= 4)
+
+    def is_listed(self, word: str) -> bool:
+        """Whether a dictionary has a word, as opposed to a list of all that people have typed."""
+        return word.lower() in self.classes or bool(self.lemma(word))
 
     def lemma(self, word: str) -> str:
         """A word's dictionary form, with its capitals, or "" if there is none."""
@@ -46,19 +67,20 @@ class Lexicon:
 
     def cased_base(self, base: str, word: str, change: Change) -> str:
         """A base, which inherits a capital where it begins its word, or where nouns have them."""
-        if change is WHOLE:
+        if not change.kind:
             return word
+        listed = self.classes.get(base, "")
+        if self.capitalises_nouns and change.kind == DERIVATION and (listed.islower() or listed.isupper()):
+            return base if listed.islower() else base.capitalize()
+        if self.capitalises_nouns and change.kind == DERIVATION and not change.head:
+            return base if self.lemmas.get(base) == base else self.cased(base.capitalize())
         if word[0].isupper() and (self.capitalises_nouns or not change.head):
             return self.cased(
                 word[: len(base)] if word.lower().startswith(base) and not change.head else base.capitalize()
             )
         return self.cased(base) if self.capitalises_nouns else base
 
-    def is_opaque(self, word: str, base: str) -> bool:
-        """Whether a dictionary word is neither linked to its base nor near it in meaning."""
-        return self.links.get(f"{word} {base}") in ("0", "1", "2")
-
-    def profile(self, word: str) -> tuple[float, str]:
+    def _profile(self, word: str) -> tuple[float, str]:
         """A word's frequency, and what the dictionaries say of it."""
         if lemma := self.lemmas.get(word):
             status = "l" if lemma == word else "f"
@@ -70,46 +92,56 @@ class Lexicon:
         """For each step, what the ranker sees of the word, the change and the base."""
         word = written.lower()
         zipf, classes = self.profile(word)
-        lemma, band = self.lemma(word).lower(), int(zipf * 2)
-        shared = [f"w{classes}", f"z{band}{classes[0]}", f"n{min(len(word), 16)}{written[0].isupper()}"]
-        shared += [
-            f"{word[-2:]}>",
-            f"{word[-3:]}>",
-            f"{word[-4:]}>",
-            f"{word[-5:]}>",
-            f"<{word[:3]}",
-            f"<{word[:5]}",
+        lemma = self.lemma(word).lower() if classes[0] != "?" else ""
+        shared = [
+            f"w{classes}",
+            f"z{int(zipf * 2)}{classes[0]}",
+            f"n{min(len(word), 16)}{written[0].isupper()}",
+            *(f"{word[-size:]}>" for size in (2, 3, 4, 5)),
+            *(f"<{word[:size]}" for size in (3, 5)),
         ]
         rows = []
         for base, (affix, head, old, new, kind, _) in steps:
             base_zipf, base_classes = self.profile(base)
+            link, side = self.links.get(f"{word} {base}", ""), kind[:1] + ("<" if head else ">")
             if kind == COMPOUNDING:
-                first_zipf, first_classes = self.profile(head)
-                how = [f"+{first_classes}", f"+{int(first_zipf * 2)}/{min(len(head), 6)}", f"+ {head}"]
+                head_zipf, head_classes = self.profile(head)
+                how = [
+                    f"+{head_classes}",
+                    f"+{int(head_zipf * 2)}/{min(len(head), 6)}",
+                    f"+ {head}",
+                    f"+{head[-2:]})",
+                    f"+L{self.links.get(f'{word} {head}', '')}",
+                ]
             else:
-                how = [f"{affix}{kind[:1]}", f"{affix} {head} {old} {new}", f"{affix} {base_classes}"]
-            side = kind[:1] + ("<" if head else ">")
+                how = [
+                    f"{affix}{kind[:1]}",
+                    f"{affix} {head} {old} {new}",
+                    f"{affix}{kind[:1]} {base_classes}",
+                    f"{affix} {base[:1] if head else base[-2:]}",
+                    f"{affix} Z{int(base_zipf)}{bool(link)}",
+                ]
             rows.append([
                 *shared,
                 *how,
-                f"={base}",
+                f"={base}" if kind else f"=={base}",
                 f"B{side}{base_classes}",
                 f"Z{side}{int(base_zipf * 2)}/{min(len(base), 6)}",
                 f"D{side}{round((base_zipf - zipf) * 2)}{zipf > 0}",
-                f"L{side}{base == lemma}{self.links.get(f'{word} {base}', '')}{word in self.classes}",
-                f"T{side}{0 if base in self.known else self._longest_end(base)}",
+                f"L{side}{base == lemma}{link}{word in self.classes}",
+                f"T{side}{'' if base in self.known else self._known_end(base)}",
                 f"{base[-2:]})",
                 f"{base[-4:]})",
                 f"({side}{base[:3]}",
             ])  # fmt: skip
         return rows
 
-    def _longest_end(self, word: str) -> int:
-        """The length of the longest known word that ends an unknown one (vote, in upvote)."""
-        for size in range(min(len(word) - 1, 8), 2, -1):
+    def _known_end(self, word: str) -> str:
+        """The length of the longest known word that ends an unknown one, and whether its start is known."""
+        for size in range(min(len(word) - 1, 9), 2, -1):
             if word[-size:] in self.known:
-                return size
-        return 1
+                return f"{size}{word[:-size] in self.known}{min(len(word) - size, 4)}"
+        return "0"
 
 
 @cache

@@ -1,7 +1,6 @@
 """The paper's cut: a word as affixes of the inventory on a base, read off the analyser's steps."""
 
 from collections.abc import Container, Iterable, Iterator
-from math import prod
 from typing import NamedTuple
 
 from .analyser import MAX_LENGTH, PLAUSIBLE, Analyser
@@ -44,7 +43,9 @@ class Segmenter:
         """Each cut with its probability: the convincing ones first, and of those the fewest affixes."""
         found: dict[Analysis, float] = {}
         for analysis, path in self.cuts(word, bases, further):
-            probability = prod(self._probability(*step) for step in path)
+            probability = 1.0
+            for step in path:
+                probability *= self._probability(*step) if probability else 0
             found[analysis] = max(probability, found.get(analysis, 0))
         return sorted(found.items(), key=lambda cut: (cut[1] < CONVINCING, len(cut[0].affixes), -cut[1]))
 

@@ -86,6 +86,6 @@ class Spelling:
         for rule, form in product(self._rules_before(affix[1:]), forms):
             for old, new in rule.change.items():
                 if old != new:
-                    shared = shared_start(old, new + form)
-                    found.append(Change(affix, "", old[shared:], (new + form)[shared:], regular=False))
+                    shared = min(shared_start(old, new), len(old) - 1) if old else 0
+                    found.append(Change(affix, "", old[shared:], new[shared:] + form, regular=False))
         return found

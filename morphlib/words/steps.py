@@ -1,8 +1,9 @@
 """The ways in which affixes are written, and every single step that could have made a word."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
+from unicodedata import normalize
 
 DERIVATION, INFLECTION, COMPOUNDING = "derivation", "inflection", "compounding"
 
@@ -28,16 +29,25 @@ def shared_start(one: str, other: str) -> int:
     return next(differing, min(len(one), len(other)))
 
 
+def unaccented(word: str) -> str:
+    return word if word.isascii() else "".join(normalize("NFD", letter)[0] for letter in word)
+
+
 def change_between(base: str, word: str, affix: str) -> Change:
-    """The least change that turns a base into a word.
+    """The least change that turns a base into a word, and holds all of a suffix and any doubled letter.
 
     >>> change_between("happy", "happiness", "-ness")[:4]
     ('-ness', '', 'y', 'iness')
+    >>> change_between("run", "runner", "-er")[:4]
+    ('-er', '', 'n', 'nner')
     """
     expected = len(affix) - 1 if affix.endswith("-") else 0
     starts = sorted(range(expected + 3), key=lambda start: abs(start - expected))
     start = max(starts, key=lambda start: shared_start(base, word[start:]))
     shared = shared_start(base, word[start:])
+    if affix.startswith("-") and word.endswith(affix[1:]):
+        stem = word[start : 1 - len(affix)]
+        shared = len(base) - 1 if stem == base + base[-1:] else min(shared, len(stem))
     return Change(affix, word[:start], base[shared:], word[start + shared :])
 
 
@@ -61,12 +71,17 @@ class Changes:
         self.heads = {h[:size]: heads.get(h[:size], []) for h in heads for size in range(1, len(h) + 1)}
         self.tails = {t[start:]: tails.get(t[start:], []) for t in tails for start in range(len(t))}
 
-    def steps(self, word: str, known: Container[str]) -> list[Step]:
+    def steps(self, word: str, known: Container[str], accented: Mapping[str, str] = {}) -> list[Step]:
         """The word whole, and every step that could have made it.
 
+        accented: bases by their unaccented form, since a suffix may add or remove an accent (Macht, mächtig).
         Compounds are tried where inflections are known, since pairs and written rules teach neither.
         """
         steps = [(word, WHOLE), *self.undo(word, known)]
+        if accented:
+            stems = ((unaccented(base), change) for base, change in steps if change.regular and change.new)
+            others = [(accented[stem], change) for stem, change in stems if stem in accented]
+            steps = list(dict.fromkeys(steps + others))
         if self.inflect:
             steps += [step for step in compounds(word, known) if not self._is_affixed(*step)]
         return steps
