@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
@@ -15,43 +16,50 @@ from .reading import format_of, read_cells, read_table
 
 MORPHYNET = ("base", "derivative", "base class", "derivative class", "affix", "side")
 UNIMORPH = ("base", "derivative", "classes", "affix")
-NOT_IN_WORDS = re.compile(r"[\s\d\0-\x1f\x7f,+]|''")
+NOT_IN_WORDS = re.compile(r"[\s\d\0-\x1f\x7f,+#]|''")
 
 
-def learn_language(pairs: PathLike | pd.DataFrame, code: str = "") -> Language:
+def learn_language(pairs: PathLike | pd.DataFrame, code: str = "", encoding: str = "utf-8") -> Language:
     """Learn a language's affixes, changes of spelling and bases from pairs of base and derivative.
 
     pairs: a MorphyNet or UniMorph derivation file, or a table with `base`, `derivative` and `affix`.
     code: the language's ISO 639 code, which finds its word frequencies and inflected forms.
+    encoding: of the file, if it is not UTF-8.
 
     >>> pairs = {"base": ["teilen", "leiten"], "derivative": ["Teilung", "Leitung"], "affix": "-ung"}
     >>> learn_language(pd.DataFrame(pairs)).spell("heizen", suffix="ung")
     'Heizung'
     """
-    return learn(read_pairs(pairs), code)
+    return learn(read_pairs(pairs, encoding), code)
 
 
-def read_pairs(pairs: PathLike | pd.DataFrame) -> list[Pair]:
+def read_pairs(pairs: PathLike | pd.DataFrame, encoding: str = "utf-8") -> list[Pair]:
     """The pairs of single words with one affix, each once and in their order."""
-    found = dict.fromkeys(filter(None, map(pair_of, rows_of(pairs))))
+    rows = [pair_of(row) for row in rows_of(pairs, encoding)]
+    found = dict.fromkeys(filter(None, rows))
     if not found:
         name = "the table" if isinstance(pairs, pd.DataFrame) else pairs
         raise ValueError(
             f"{name} has no pairs: give a MorphyNet or UniMorph derivation file, "
             "or a table with the columns base, derivative and affix"
         )
+    if sum(len(pair.derivative) - len(pair.base) for pair in found) < 0:
+        raise ValueError("the derivatives are shorter than their bases: are the two columns swapped?")
+    if (skipped := rows.count(None)) > len(rows) / 50:
+        message = f"skipped {skipped:,} of {len(rows):,} rows that are not two single words and one affix"
+        warnings.warn(f"{message}; if Excel has made #NAME? of an affix, leave out its hyphen", stacklevel=3)
     return list(found)
 
 
-def rows_of(pairs: PathLike | pd.DataFrame) -> Iterable[Mapping[str, str]]:
+def rows_of(pairs: PathLike | pd.DataFrame, encoding: str) -> Iterable[Mapping[str, str]]:
     """The two public layouts have tabs and no header, and differ in their number of columns."""
     if not isinstance(pairs, pd.DataFrame) and format_of(as_path(pairs)) not in (".xlsx", ".parquet", ".csv"):
-        lines = [cells for cells in read_cells(as_path(pairs)) if any(map(str.strip, cells))]
+        lines = [cells for cells in read_cells(as_path(pairs), encoding) if any(map(str.strip, cells))]
         layout = {len(MORPHYNET): MORPHYNET, len(UNIMORPH): UNIMORPH}.get(len(lines[0]) if lines else 0)
         has_header = any("derivative" in map(str.lower, map(str.strip, cells)) for cells in lines[:10])
         if layout and not has_header:
             return (dict(zip(layout, cells, strict=False)) for cells in lines)
-    return read_table(pairs, Pair._fields, ["side"], headerless=Pair._fields).to_dict("records")
+    return read_table(pairs, Pair._fields, ["side"], Pair._fields, encoding).to_dict("records")
 
 
 def pair_of(row: Mapping[str, str]) -> Pair | None:
@@ -61,6 +69,8 @@ def pair_of(row: Mapping[str, str]) -> Pair | None:
     affix = given.strip("-").lower()
     if not (base and derivative and affix) or base == derivative or any(map(NOT_IN_WORDS.search, cells)):
         return None
+    if "-" in affix or (given.startswith("-") and given.endswith("-")):
+        return None  # a circumfix or an infix
     if given.startswith("-") != given.endswith("-"):
         is_prefix = given.endswith("-")
     elif (side := row.get("side", "").strip().lower()) in ("prefix", "suffix"):
