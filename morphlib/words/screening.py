@@ -1,82 +1,80 @@
-"""Use a corpus's word counts to doubt an analysis, or to find a word's outermost affix."""
+"""Doubt a word that looks like a derivative: it may be an inflected form, a name, a typo or an accident."""
 
-import re
-from collections import ChainMap
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
 
 from .language import Language
 from .segmenting import Analysis
 from .steps import INFLECTION
 
-COMMONER = 10  # how many times more frequent than a typo the intended word is
-SHORTEST_TYPO = 7  # shorter words resemble others by chance
+LIKELY, SURE = 0.6, 0.9  # the least probability for a word that a dictionary has, and for any other
+COMMONER = 10  # how many times more frequent in the corpus than a typo the intended word is
+COMMONER_ZIPF, KNOWN_ZIPF = 1.3, 2.3  # or how far above it in wordfreq, and how frequent at least
+USUAL = 5.5  # few words above this Zipf frequency are felt to be derived
+SHORTEST_TYPO = 6  # shorter words resemble others by chance
+VOWELS, LETTERS = "aeiou", "abcdefghijklmnopqrstuvwxyz"
 
 
 class Evidence:
     def __init__(self, language: Language, counts: Mapping[str, int]) -> None:
-        self.language = language
-        self.counts = ChainMap(dict(counts), dict.fromkeys(language.bases, COMMONER))
+        self.language, self.counts, self.lexicon = language, counts, language.analyser.lexicon
 
-    def doubt(self, word: str, analysis: Analysis, count: int, capitalised: int) -> str | None:
+    def doubt(
+        self, word: str, analysis: Analysis, count: int, capitalised: int, probability: float = 1
+    ) -> str | None:
         """Why a word is probably not the derivative that it looks like, if there is a reason."""
-        if analysis.suffixes and self.language.analyse(word).kind == INFLECTION:
+        if "-" in word:  # the writer marked the cut
+            return "doubtful" if probability < LIKELY else None
+        tree = self.language.analyse(word)
+        if tree.kind == INFLECTION and tree.affix in [f"-{suffix}" for suffix in analysis.suffixes]:
             return "comparatives"
-        named = capitalised > count / 2 and not self.language.analyser.lexicon.capitalises_nouns
-        if named and set(self.language.on_names).isdisjoint(analysis.suffixes):
+        is_named = capitalised > count / 2 and not self.lexicon.capitalises_nouns
+        if is_named and set(self.language.on_names).isdisjoint(analysis.suffixes):
             return "names"
-        return "typos" if self.is_typo(word, analysis, count) else None
+        is_listed = self.lexicon.is_listed(word)
+        if not is_listed and self.is_typo(word, analysis, count):
+            return "typos"
+        if probability < (LIKELY if is_listed else SURE) or (tree.derivation or tree).opaque:
+            return "doubtful"
+        if (
+            self.lexicon.lemma(word).lower() == analysis.base.lower()
+            or self.lexicon.zipf.get(word, 0) > USUAL
+        ):
+            return "doubtful"  # a form of its base (tunnelling), or a function word
+        ends = tuple(self.language.forms("".join(analysis.suffixes)))
+        if not (word.endswith(ends) or tree.lemma.lower().endswith(ends)):
+            return "doubtful"
+        return None if is_listed or self.is_well_spelt(tree.lemma, word, analysis) else "typos"
+
+    def is_well_spelt(self, lemma: str, word: str, analysis: Analysis) -> bool:
+        """Whether a word has the usual spelling, or simply joins its parts."""
+        prefix, base, suffix = "".join(analysis.prefixes), analysis.base, "".join(analysis.suffixes)
+        usual = [self.language.spell(base, prefix, form) for form in self.language.forms(suffix)]
+        return not {word, lemma.lower()}.isdisjoint(map(str.lower, [*usual, prefix + base + suffix]))
 
     def is_typo(self, word: str, analysis: Analysis, count: int) -> bool:
         """Whether a slip of the usual kinds leads here from a far commoner word of another build."""
-        if len(word) < SHORTEST_TYPO:
-            return False
-        places = range(1, len(word))
-        near = {word[:i] + word[i + 1 :] for i in places[:-1]}
-        near |= {word[: i - 1] + word[i] + word[i - 1] + word[i + 1 :] for i in places}
-        near |= {self._intended.get(word, ""), self._intended.get(skeleton(word), "")}
-        for other in near:
-            if self.counts.get(other, 0) >= COMMONER * count and other != word:
+        zipf, counts = self.lexicon.zipf, self.counts
+        least_zipf, least_count = max(zipf.get(word, 0) + COMMONER_ZIPF, KNOWN_ZIPF), COMMONER * count
+        for other in slips(word):
+            if zipf.get(other, 0) >= least_zipf or counts.get(other, 0) >= least_count:
                 theirs = self.language.segment(other)
-                if self.language.family(theirs.base) != self.language.family(analysis.base):
-                    if not theirs.prefixes or theirs.prefixes != analysis.prefixes:
-                        return True
-                elif theirs.base == analysis.base:  # the same word, misspelt
-                    spellings = self.language.spellings(analysis.base, *map("".join, analysis[::2]))
-                    return theirs != analysis or word not in spellings
+                shares_prefix = analysis.prefixes and other.startswith(analysis.prefixes[0])
+                if theirs != analysis and not (shares_prefix and theirs.prefixes == analysis.prefixes):
+                    return True
         return False
 
-    @cached_property
-    def _intended(self) -> dict[str, str]:
-        """The commonest word behind each skeleton, and behind each loss of an inner letter."""
-        common = sorted(
-            (n, word) for word, n in self.counts.items() if n >= COMMONER and len(word) >= SHORTEST_TYPO
-        )
-        lost = {word[:i] + word[i + 1 :]: word for _, word in common for i in range(1, len(word) - 1)}
-        return lost | {skeleton(word): word for _, word in common}
 
-    def outermost(self, word: str, analysis: Analysis) -> Analysis:
-        """One affix on all the rest of the word, which may be any word of the corpus."""
-        prefixes, base, suffixes = analysis
-        if not prefixes and not suffixes:
-            found = self.language.segment(word, among=self._frequent)
-            return found if len(found.prefixes + found.suffixes) == 1 else analysis
-        readings = [Analysis((), self.attach(Analysis(prefixes, base, suffixes[:-1])), suffixes[-1:])] * bool(
-            suffixes
-        )
-        readings += [Analysis(prefixes[:1], self.attach(Analysis(prefixes[1:], base, suffixes)), ())] * bool(
-            prefixes
-        )
-        return max(readings, key=lambda reading: reading.base in self.counts)
-
-    @cached_property
-    def _frequent(self) -> frozenset[str]:
-        return frozenset(word for word, n in self.counts.items() if n > 2 and len(word) > 5)
-
-    def attach(self, analysis: Analysis) -> str:
-        return self.language.attach(analysis)
-
-
-def skeleton(word: str) -> str:
-    """A word without doubled letters, and with its inner vowels all alike."""
-    return re.sub(r"(?<=.)[aeiou]+(?=.)", "*", re.sub(r"(.)\1", r"\1", word)) + "."
+def slips(word: str) -> Iterator[str]:
+    """What may have been meant: a letter more or fewer inside, two swapped, or another vowel."""
+    if word[-1] == word[-2]:
+        yield word[:-1]
+    if len(word) < SHORTEST_TYPO:
+        return
+    for i in range(1, len(word)):
+        start, end = word[:i], word[i:]
+        yield start[:-1] + end[0] + start[-1] + end[1:]
+        yield from (start + letter + end for letter in LETTERS)
+        if end[1:]:
+            yield start + end[1:]
+        if end[0] in VOWELS:
+            yield from (start + vowel + end[1:] for vowel in VOWELS)
