@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -142,8 +143,11 @@ def test_pooled_is_a_run_of_its_own():
 
 def test_an_unusable_card_stops_a_sweep_unless_the_cpu_is_asked_for(monkeypatch):
     monkeypatch.setattr("morphlib.engine.hardware.unusable_card", lambda: "the driver is too old")
+    monkeypatch.setattr(execution, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor())
     with pytest.raises(ValueError, match=r"too old.*device=cpu"):
         sweep("06", device="auto").complete()
+    with pytest.raises(ValueError, match="no device"):
+        sweep("06", device="cuda:99").complete()
     assert not Path("out").exists() and sweep("06", device="cpu").complete() == 0
 
 

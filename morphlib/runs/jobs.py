@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..files import read_json, write_json
@@ -50,12 +51,12 @@ class Job:
         threads = earlier.get("threads") or (os.environ | share).get("OMP_NUM_THREADS")
         if threads:
             share = share | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
-        path, log = self.copy.with_suffix(".json"), self.copy.with_suffix(".log")
+        path = self.copy.with_suffix(".json")
         write_json(path, note := {"key": self.key, "threads": threads, "parameters": self.effective})
-        log.write_text("")
-        if not (error := execute(self.notebook, self.copy, self.given, cwd, share | {LOG: str(log)})):
-            write_json(path, note | {"records": dict(map(str.split, log.read_text("utf-8").splitlines()))})
-        log.unlink()
+        with TemporaryDirectory() as scratch:
+            (log := Path(scratch, "records")).touch()
+            if not (error := execute(self.notebook, self.copy, self.given, cwd, share | {LOG: str(log)})):
+                write_json(path, note | {"records": dict(map(str.split, log.read_text().splitlines()))})
         return error
 
 

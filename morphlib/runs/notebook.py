@@ -18,7 +18,7 @@ from ..files import digest
 from ..options import refuse_unknown
 from ..studies.parameters import PLURALS, Parameters
 from ..studies.study import Result, Study
-from .run import Run
+from .run import Run, check_device
 
 NAMES = [*Parameters.model_fields, *PLURALS]
 
@@ -29,6 +29,8 @@ class NotebookRun(Run):
         given = {name: namespace.get(name) for name in NAMES}
         given = {name: value for name, value in given.items() if value is not None and not ismodule(value)}
         super().__init__(**given)
+        if self.parameters.device not in ("auto", "cpu"):
+            check_device(**self.hardware)
         self.namespace, self.given = namespace, deepcopy(given)
         # Files are named after the parameters, so that no run overwrites another's.
         self.mark = digest(self.parameters.model_dump(exclude={"out", "workers", "device", "save"}))[:6]

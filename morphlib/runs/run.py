@@ -62,7 +62,7 @@ class Run:
 
 
 def check_inputs(p: Parameters) -> None:
-    """Refuse a missing file, model or device before any work."""
+    """Refuse a missing file or model before any work."""
     corpus_files(p.corpus or None)
     for folder in p.treebank:
         treebank_files(folder)
@@ -76,7 +76,9 @@ def check_inputs(p: Parameters) -> None:
         read_bases(p, [])
     for name in {p.model, p.tagger_model, p.causal_model, *p.compare} - {BERT, XLMR, GPT2, "auto", "none"}:
         Pretrained.find(name)
-    if p.device not in ("auto", "cpu"):
-        from ..engine.hardware import Hardware  # imports torch
 
-        Hardware.choose(p.device, p.precision)
+
+def check_device(device: str, precision: str) -> None:
+    from ..engine.hardware import Hardware  # imports torch
+
+    Hardware.choose(device, precision)

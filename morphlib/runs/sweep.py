@@ -18,7 +18,7 @@ from ..studies.training import FOR_ALL_CELLS
 from ..versions import package_version
 from .execution import shares, workers
 from .jobs import REPORT, Job, dispatch
-from .run import Run
+from .run import Run, check_device
 from .workspace import notebook_folder
 
 ON_PREFIXES, ON_CORPUS = ("02", "05"), ("01", "09")  # notebooks that some parameters rule out
@@ -123,8 +123,9 @@ class Sweep:
         """Perform every run that is not done. Returns the exit status."""
         p, out = self.run.parameters, self.run.out
         todo = [job for job in self.jobs if not self.is_done(job)]
-        if p.device == "auto" and not scheduler and any(job.number != REPORT for job in todo):
-            refuse_unusable_card()
+        if p.device != "cpu" and not scheduler and any(job.number != REPORT for job in todo):
+            with workers(1, 1, None) as (executor, _):  # this process must not hold the card
+                executor.submit(refuse_unusable_device, **self.run.hardware).result()
         print(f"{len(self.jobs) - len(todo)} of {len(self.jobs)} runs are done in {out}", flush=True)
         if not p.items and any(job.number not in ("06", REPORT) for job in todo):
             with workers(p.workers, loky.cpu_count(), scheduler) as (executor, count):
@@ -144,9 +145,10 @@ def setting_of(number: str, name: str, default: Any) -> Any:
     return next(said, default)
 
 
-def refuse_unusable_card() -> None:
+def refuse_unusable_device(device: str, precision: str) -> None:
     """A sweep that was meant for a GPU would take weeks on the CPU."""
     from ..engine.hardware import unusable_card  # imports torch
 
-    if cause := unusable_card():
+    if device == "auto" and (cause := unusable_card()):
         raise ValueError(f"{cause}. To run on the CPU instead, add --set device=cpu")
+    check_device(device, precision)
