@@ -132,6 +132,8 @@ def test_counts_alone_give_each_word_to_its_outermost_affix():
 def test_typos_opaque_words_and_new_affixes():
     counts = {"awkwardness": 20, "awkardness": 1, "business": 9, "buisness": 1, "catzilla": 1}
     assert ml.Productivity(counts).words("-ness").to_dict() == {"awkwardness": 21}
+    near = ml.Productivity({"darkness": 500, "dorkness": 1, "ugliness": 1, "uglyness": 1})
+    assert near.words("-ness").to_dict() == {"darkness": 500, "ugliness": 2, "dorkness": 1}
     assert ml.Productivity(counts, opaque=True).words("-ness")["business"] == 10
     assert ml.Productivity(counts).words("-zilla").to_dict() == {"catzilla": 1}
 

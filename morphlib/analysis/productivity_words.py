@@ -46,6 +46,9 @@ class Vocabulary:
         self.counts = table["count"]
         self.uses = self.counts.to_dict()
         self.names = set(table.index[table.capitalised > self.counts / 2])
+        self.common = defaultdict[str, list[str]](list)  # by first letter, the most frequent first
+        for word in self.counts.index[self.counts >= COMMONER]:
+            self.common[word[:1]].append(word)
 
 
 class Judge:
@@ -59,6 +62,7 @@ class Judge:
         if not self.is_known:
             language = language.with_affixes(self.prefix.split(), self.suffix.split())
         self.language, self.lexicon = language, language.analyser.lexicon
+        self.common = vocabulary.common
         self.notes = notes_on(affix, language)
         self.names = set() if self.lexicon.capitalises_nouns else vocabulary.names
 
@@ -69,7 +73,6 @@ class Judge:
         decisions = {word: decisions[word] for word in decisions if word not in self.language.corrections}
         decisions |= {word: "" if counted else "struck out" for word, counted in corrections.items()}
         forms = self.counts[self.counts.index.str.contains(self._pattern(decisions))]
-        self.common = [word for word in forms.index[forms >= COMMONER] if self._is_listed(word)]
         verdicts = [self._judge(written) for written in forms.index]
         table = pd.DataFrame(verdicts, forms.index, Verdict._fields, dtype=str).assign(count=forms)
         table["word"] = self._types(table)
@@ -132,7 +135,10 @@ class Judge:
         is_name = word in self.names and root not in self.names  # Kafkaesque has its capital from Kafka
         if is_name and (self.uses[word] > 2 or not self._is_sound(base)):
             return "name"
-        if not self._fits(base):
+        is_usual = word in self.language.spellings(root, self.prefix, self.suffix)
+        if not self._fits(base) or not (
+            is_usual or self._is_sound(base) or self.uses.get(root, 0) >= COMMONER
+        ):
             return "unlikely base"
         words = (inner.word.lower() for inner in descent(base))
         is_used = any(len(word) > 1 and (word in self.uses or word in self.lexicon.known) for word in words)
@@ -177,18 +183,31 @@ class Judge:
         return self.uses.get(word, 0) >= COMMONER and any(self._is_listed(t.word) for t in descent(base))
 
     def _meant(self, tree: Tree) -> str | None:
-        """The far commoner word of which this one is probably a misspelling."""
+        """The far commoner word of which this one is probably a misspelling.
+
+        The better a word is as a coinage, the nearer the other must be.
+        """
         word = tree.word.lower()
-        has_letters = word.startswith(self.prefix) and word.endswith(self.suffix)
-        if len(word) < 6 or not word.isalpha() or not has_letters:
+        has_letters = word.isalpha() and word.startswith(self.prefix) and word.endswith(self.suffix)
+        if len(word) < 6 or not has_letters or self._is_listed(word) or word in self.language.corrections:
             return None
-        is_coined = tree.base and self._has_affix(tree) and self._is_sound(tree.base)
-        if is_coined or self._is_listed(word) or word in self.language.corrections:
-            return None
-        least = COMMONER * self.uses.get(word, 1)
         slips = 1 if len(word) < 10 else 2
-        near = process.extract(word, self.common, scorer=OSA.distance, score_cutoff=slips)
-        return next((other for other, *_ in near if other[0] == word[0] and self.uses[other] >= least), None)
+        if tree.base and self._has_affix(tree):
+            usual = self.language.spell(tree.base.word, self.prefix, self.suffix).lower()
+            if self._is_sound(tree.base):
+                if usual != word and self._is_listed(usual):
+                    return usual
+                if usual == word or len(word) < 9:
+                    return None
+                slips = 1
+            elif len(word) >= 8 and self.uses.get(tree.base.word, 0) < COMMONER:
+                slips = 2
+        near = process.extract(
+            word, self.common[word[0]], scorer=OSA.distance, score_cutoff=slips, limit=None
+        )
+        least = COMMONER * self.uses.get(word, 1)
+        likely = (other for other, far, _ in near if other.endswith(word[-2:] if far == 1 else self.suffix))
+        return next((other for other in likely if self.uses[other] >= least and self._is_listed(other)), None)
 
 
 def notes_on(affix: str, language: Language) -> dict[str, list[str]]:
