@@ -7,15 +7,13 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from ..files import PathLike, as_path
+from ..files import PathLike
 from ..words import Language
 from ..words.language import learn
 from ..words.learning import Pair
 from ..words.steps import shared_start
-from .reading import format_of, read_cells, read_table
+from .reading import read_table
 
-MORPHYNET = ("base", "derivative", "base class", "derivative class", "affix", "side")
-UNIMORPH = ("base", "derivative", "classes", "affix")
 NOT_IN_WORDS = re.compile(r"[\s\d\0-\x1f\x7f,+#]|''")
 
 
@@ -52,21 +50,21 @@ def read_pairs(pairs: PathLike | pd.DataFrame, encoding: str = "utf-8") -> list[
 
 
 def rows_of(pairs: PathLike | pd.DataFrame, encoding: str) -> Iterable[Mapping[str, str]]:
-    """The two public layouts have tabs and no header, and differ in their number of columns."""
-    if not isinstance(pairs, pd.DataFrame) and format_of(as_path(pairs)) not in (".xlsx", ".parquet", ".csv"):
-        lines = [cells for cells in read_cells(as_path(pairs), encoding) if any(map(str.strip, cells))]
-        layout = {len(MORPHYNET): MORPHYNET, len(UNIMORPH): UNIMORPH}.get(len(lines[0]) if lines else 0)
-        has_header = any("derivative" in map(str.lower, map(str.strip, cells)) for cells in lines[:10])
-        if layout and not has_header:
-            return (dict(zip(layout, cells, strict=False)) for cells in lines)
-    return read_table(pairs, Pair._fields, ["side"], Pair._fields, encoding).to_dict("records")
+    """The two public layouts have no header, and are known by their fourth and later columns."""
+    table = read_table(pairs, Pair._fields, ["side"], Pair._fields, encoding)
+    rest = table.drop(columns=list(Pair._fields)).astype("string").fillna("")
+    if "side" not in table and rest.shape[1] >= 3 and rest.iloc[:, 2].isin(["prefix", "suffix"]).mean() > 0.5:
+        table = table.assign(affix=rest.iloc[:, 1], side=rest.iloc[:, 2])  # MorphyNet
+    elif rest.shape[1] and table.affix.str.contains(":").mean() > 0.5:
+        table = table.assign(affix=rest.iloc[:, 0])  # UniMorph, whose third column is as in V:N
+    return table.to_dict("records")
 
 
 def pair_of(row: Mapping[str, str]) -> Pair | None:
     """A row's pair. An affix without a hyphen or a side goes where the derivative differs from its base."""
     cells = [unicodedata.normalize("NFC", row.get(name, "").strip()) for name in Pair._fields]
     base, derivative, given = cells
-    affix = given.strip("-").lower()
+    base, affix = base.strip("-"), given.strip("-").lower()  # a base may be bound: -mètre
     if not (base and derivative and affix) or base == derivative or any(map(NOT_IN_WORDS.search, cells)):
         return None
     if "-" in affix or (given.startswith("-") and given.endswith("-")):

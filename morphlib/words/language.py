@@ -191,7 +191,7 @@ class Language:
         """All spellings, the usual one first. An allomorph given by name (ise) is kept."""
         if _lower(prefix).startswith("-") or _lower(suffix).endswith("-") or "+" in prefix + suffix:
             raise ValueError("give at most one prefix and one suffix, as in prefix='un', suffix='ness'")
-        base, prefix, suffix = _clean(base), _lower(prefix).strip("-"), _lower(suffix).strip("-")
+        base, prefix, suffix = _clean(base).strip("-"), _lower(prefix).strip("-"), _lower(suffix).strip("-")
         if not base:
             raise ValueError("cannot spell a word without a base")
         found = list(dict.fromkeys(self._spelling.spellings(base.lower(), prefix, suffix)))

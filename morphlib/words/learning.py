@@ -54,7 +54,7 @@ class Analogy(Spelling):
     def _attach(self, base: str, affix: str) -> list[str]:
         """The spellings with one affix, the likeliest first."""
         heads, endings = self._neighbours(affix)
-        usual_head = votes(heads, (base[:size] for size in range(len(base) + 1)))
+        usual_head = votes(heads, (base[:size] for size in range(3)))  # by the first two letters
         fitting = votes(endings, (base[start:] for start in range(len(base), -1, -1)))
         found = [usual_head[0] + base.removesuffix(old) + new for old, new in fitting[:4]]
         return found or [base + affix[1:] if affix.startswith("-") else affix[:-1] + base]
