@@ -97,6 +97,11 @@ class Analyser:
         else:
             probabilities = self._by_length(word, steps)
         likely = {step: p for step, p in zip(steps, probabilities, strict=True) if p > 0.001}
+        for base, change in list(likely):
+            if change.kind == DERIVATION and self.lexicon.is_form_of_adjective(word, base):  # taller
+                form = base, change._replace(kind=INFLECTION)
+                if form in steps:
+                    likely[form] = likely.get(form, 0) + likely.pop((base, change))
         if listed := self.listed.get(word) or self._listed_inflection(written):
             same = [step for step in likely if is_same(step, listed)] or [listed]
             least = LISTED if listed[1].kind else LISTED_WHOLE

@@ -52,6 +52,9 @@ class Lexicon:
             self.lemmas.get(word) or self.lemmas.get(word.lower()) or self.lemmas.get(word.capitalize(), "")
         )
 
+    def is_form_of_adjective(self, word: str, base: str) -> bool:
+        return "a" in self.classes.get(base, "") and self.lemmas.get(word) == base
+
     def cased(self, word: str) -> str:
         """A word with a capital only where the dictionary, or failing that the writer, gives it one."""
         lower = word.lower()
