@@ -195,3 +195,10 @@ def test_small_and_large_groups_estimate_the_same_and_their_intervals_cover_it(n
     for truth, low, high in (V, *found.T[1:3]), (P, *found.T[4:6]):
         assert ((low <= truth) & (truth <= high)).mean() >= 0.92
         assert (high - low).mean() < 7 * found[:, 0 if truth == V else 3].std()
+
+
+def test_a_learnt_language_s_capitals_and_inflections():
+    pairs = [(f"{stem}en", f"{stem.title()}ung", "-ung") for stem in ["leit", "zahl", "meld", "send"]]
+    german = ml.learn_language(pd.DataFrame(pairs, columns=["base", "derivative", "affix"]), code="de")
+    corpus = ml.Productivity(["Leitung", "Leitungen", "Meldung", "Wettermeldung", "jung"], german)
+    assert corpus.words("-ung").to_dict() == {"leitung": 2, "meldung": 2}

@@ -73,7 +73,7 @@ class Judge:
         decisions = {word: decisions[word] for word in decisions if word not in self.language.corrections}
         decisions |= {word: "" if counted else "struck out" for word, counted in corrections.items()}
         forms = self.counts[self.counts.index.str.contains(self._pattern(decisions))]
-        verdicts = [self._judge(written) for written in forms.index]
+        verdicts = [self._judge_or_cut(written) for written in forms.index]
         table = pd.DataFrame(verdicts, forms.index, Verdict._fields, dtype=str).assign(count=forms)
         table["word"] = self._types(table)
 
@@ -116,6 +116,17 @@ class Judge:
         added = [word for word, reason in decisions.items() if not reason and not re.search(pattern, word)]
         return "|".join([pattern, *(f"^{re.escape(word[:-1] or word)}" for word in added)])
 
+    def _judge_or_cut(self, written: str) -> Verdict:
+        """Only English's analyser knows solid compounds, so others are cut here (Bundes|regierung)."""
+        verdict, known = self._judge(written), self.lexicon.known
+        if self.prefix or self.language.code == "en" or verdict.reason not in ("not derived", "unknown base"):
+            return verdict
+        for cut in range(3, len(written) - len(self.suffix) - 2):
+            has_first = written[:cut] in known or written[: cut - 1] in known  # perhaps with a linking letter
+            if has_first and written[cut:] in known and not (last := self._judge(written[cut:])).reason:
+                return last
+        return verdict
+
     def _judge(self, written: str) -> Verdict:
         tree = self._reading(written)
         if meant := self._meant(tree):
@@ -135,7 +146,7 @@ class Judge:
         is_name = word in self.names and root not in self.names  # Kafkaesque has its capital from Kafka
         if is_name and (self.uses[word] > 2 or not self._is_sound(base)):
             return "name"
-        is_usual = word in self.language.spellings(root, self.prefix, self.suffix)
+        is_usual = word in map(str.lower, self.language.spellings(root, self.prefix, self.suffix))
         if not self._fits(base) or not (
             is_usual or self._is_sound(base) or self.uses.get(root, 0) >= COMMONER
         ):
