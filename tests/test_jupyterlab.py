@@ -169,8 +169,7 @@ def test_theta_gives_the_same_clusters_dragged_or_typed(tmp_path):
         assert answer.inner_html() == dragged
 
 
-def test_the_project_is_handed_in_as_one_readable_page(tmp_path, monkeypatch):
-    monkeypatch.setenv("MORPHLIB_PROFILE", "smoke")
+def test_the_project_is_handed_in_as_one_readable_page(tmp_path):
     project = nbformat.read(ROOT / "notebooks" / "lessons" / "project.ipynb", 4)
     for cell in project.cells:
         cell.source = cell.source.replace('["un-", "in-"]', '["-ize", "-ify"]')
@@ -188,7 +187,7 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path, monkeypatch):
         reader.on("request", lambda request: requests.append(request.url))
         reader.goto((tmp_path / "handed.html").as_uri())
         text = reader.inner_text("main")
-        assert all(part in text for part in ["$5 < $6, naïvely", "modernize", "simplify", "snarfify"])
+        assert all(part in text for part in ["$5 < $6, naïvely", "realize", "identify", "snarfify"])
         assert not any(part in text for part in ["<t", "Error", "This is a still", "not been run"])
         assert reader.locator("table.dataframe").count() == 3
         assert reader.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]

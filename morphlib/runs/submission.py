@@ -35,9 +35,13 @@ class Submission(HTMLExporter):
         super().__init__(raw_template=TEMPLATE, embed_images=True, **plain, **options)
 
     def from_notebook_node(self, nb: NotebookNode, resources: Any = None, **options: Any) -> Any:
-        """Without the widgets' controls. Their answers are outputs of their own, and stay."""
         nb = deepcopy(nb)
         for cell in nb.cells:
             if cell.cell_type == "code":
-                cell.outputs = [output for output in cell.outputs if CONTROLS not in output.get("data", {})]
+                cell.outputs = list(filter(is_result, cell.outputs))
         return super().from_notebook_node(nb, resources, **options)
+
+
+def is_result(output: NotebookNode) -> bool:
+    """Not the blank that a progress bar leaves, nor a widget's controls. A widget's answer is an output of its own."""
+    return not output.get("text", "").isspace() and CONTROLS not in output.get("data", {})
