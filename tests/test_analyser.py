@@ -204,3 +204,8 @@ def test_a_damaged_table_is_explained():
         assert ml.learn_language(table.replace("-heit", "#NAME?")).suffixes == ("ung",)
     with pytest.raises(ValueError, match="short code"):
         ml.learn_language(table, code="German")
+
+
+def test_an_inflection_is_no_spelling_of_a_derivational_suffix():
+    assert "worn" not in english().spellings("wear", suffix="en")
+    assert ml.spell("good", suffix="er") == "gooder" and ml.spell("go", suffix="ed") == "went"

@@ -216,6 +216,8 @@ class Language:
         """The commonest listed word for each base and affix, unless the regular form is commoner."""
         zipf, found = frequencies(self.code), {}
         for word, (base, change) in sorted(self._uncorrected.listed.items(), key=lambda s: zipf.get(s[0], 0)):
+            if change.kind == INFLECTION and change.affix[1:] in self.suffixes:
+                continue  # worn is not wear with the -en of sharpen
             regular = self._spelling.spellings(base, "", change.affix[1:])[0]
             if change.affix.startswith("-") and zipf.get(word, 0) > zipf.get(regular, 0) + 1:
                 found[base, change.affix] = word
