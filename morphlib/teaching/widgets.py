@@ -108,6 +108,7 @@ def explore_derivation(
     >>> "wearable" in repr(explore_derivation({"BERT": ml.load()}))
     True
     """
+    offered = [side for side, kind in SIDES.items() if any(kind in m.kinds for m in models.values())]
     shared = [side for side, kind in SIDES.items() if all(kind in m.kinds for m in models.values())]
 
     def view(sentence: str, base: str, side: str) -> str:
@@ -125,8 +126,8 @@ def explore_derivation(
             columns.append(f"<p>{bold(name)}</p>{ranking}")
         return side_by_side(columns) + note("Write the blank as ___ and press Enter.")
 
-    first = "a suffix" if "a suffix" in shared or not shared else shared[0]
-    side = ui.Dropdown(options=list(SIDES), value=first, description="Add", layout={"width": "14em"})
+    first = "a suffix" if "a suffix" in shared else (shared or offered)[0]
+    side = ui.Dropdown(options=offered, value=first, description="Add", layout={"width": "14em"})
     return Explorer(
         view, sentence=text_box("Sentence", sentence, 34), base=text_box("Base", base, 16), side=side
     )
