@@ -31,6 +31,7 @@ def student_copy(lesson: NotebookNode) -> NotebookNode:
         tags = cell.metadata.get("tags", [])
         if "exercise" in tags:
             cell.source = blanked(cell.source)
+            tags.append("raises-exception")  # so that a wrong answer does not stop Run All Cells
         if cell.cell_type == "code" and "nbval-check-output" not in tags:
             cell.update(outputs=[], execution_count=None)
     return lesson

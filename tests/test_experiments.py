@@ -63,3 +63,11 @@ def test_pairs_may_be_typed_or_saved_on_windows(beside):
 def test_a_bad_pair_is_quoted(line):
     with pytest.raises(ValueError, match=f"not {line!r}"):
         learn(f"crear creación -ción\n{line}", "es")
+
+
+def test_rivals_must_be_among_the_pairs_and_on_their_side():
+    with pytest.raises(ValueError, match="no pair has -ción: choose rivals among -ość"):
+        wug_test(SENTENCE, ["-ción", "-ość"], "ciekawy", language=learn("młody młodość -ość\n", "PL"))
+    for rivals, advice in [(["-un", "-in"], "write un-"), (["ness-", "-ity"], "write -ness")]:
+        with pytest.raises(ValueError, match=advice):
+            at_equal_size(ml.Productivity(["sadness"]), rivals)

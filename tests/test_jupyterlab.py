@@ -173,7 +173,7 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path):
     project = nbformat.read(ROOT / "notebooks" / "lessons" / "project.ipynb", 4)
     for cell in project.cells:
         cell.source = cell.source.replace('["un-", "in-"]', '["-ize", "-ify"]')
-        cell.source = cell.source.replace("*Your conclusion.*", "They share the work: $5 < $6, naïvely.")
+        cell.source = cell.source.replace("*Your conclusion.*", "They share the work: $5 < $6, <s>, naïvely.")
     nbformat.write(project, tmp_path / "project.ipynb")
     with opened(tmp_path / "project.ipynb") as page:
         menu(page, "Run", "Run All Cells")
@@ -187,7 +187,7 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path):
         reader.on("request", lambda request: requests.append(request.url))
         reader.goto((tmp_path / "handed.html").as_uri())
         text = reader.inner_text("main")
-        assert all(part in text for part in ["$5 < $6, naïvely", "realize", "identify", "snarfify"])
+        assert all(part in text for part in ["$5 < $6, <s>, naïvely", "realize", "identify", "snarfify"])
         assert not any(part in text for part in ["<t", "Error", "This is a still", "not been run"])
         assert reader.locator("table.dataframe").count() == 3
         assert reader.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
@@ -197,3 +197,12 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path):
 def test_a_notebook_that_was_not_run_says_so_when_handed_in(tmp_path):
     page, _ = Submission().from_filename(str(notebook_of(WORD, tmp_path)))
     assert "Some cells have not been run" in page
+
+
+def test_a_wrong_answer_does_not_stop_run_all(tmp_path):
+    lesson = (ROOT / "notebooks" / "lessons" / "1_words.ipynb").read_text("utf-8")
+    (tmp_path / "1.ipynb").write_text(lesson.replace('kingdom=\\"...', 'kingdom=\\"inflection'), "utf-8")
+    with opened(tmp_path / "1.ipynb", "morphlib", "lab") as page:
+        menu(page, "Run", "Run All Cells")
+        eventually(lambda: "Exercise 1.6: 0 of 5" in (tmp_path / "1.ipynb").read_text("utf-8"))
+    assert "✗ kingdom" in (tmp_path / "1.ipynb").read_text("utf-8")

@@ -39,6 +39,7 @@ def test_the_students_copy_is_the_teachers_without_solutions(name):
     assert student == student_copy(TEACHER[name]), "run scripts/build_lessons.py"
     assert "Marking notes" in str(TEACHER[name]) and "Marking notes" not in str(student)
     assert all(given in (..., "...") for found in answers_in(student).values() for given in found.values())
+    assert tagged(student, "exercise") == tagged(student, "raises-exception")
     assert any(cell.outputs for cell in tagged(student, "nbval-check-output"))
 
 
@@ -107,7 +108,7 @@ WAYS = {
     "1.6 mister": ["a false split", "false", "false-split"],
     "2.1 P": ["3/8", 0.38, "3 / 8", "0,375", "37.5 %", "P = .375", "three eighths", "3 in 8"],
     "2.1 tokens": ["8", 8.0, "eight", "8 tokens", "N=8"],
-    "2.2 more_realised": ["a", "A."],
+    "2.2 more_realised": ["a", "A.", "suffix A"],
     "2.3 larger_sample": ["it falls", "falling", "decreases"],
     "2.3 new_types": ["about ten"],
     "2.4 fair_size": ["3,000", "3 000 tokens"],
@@ -117,18 +118,20 @@ WAYS = {
     "3.2 hopelessness_wrong": ["none", "zero"],
     "3.2 unallowed": ["two"],
     "3.3 safer": ["a suffix", "suffixes"],
+    "3.3 needed": ["un ##allowed"],
+    "4.5 shortcut": ["active ##ity", "active+ity"],
     "3.4 guessing": ["50%", "half", "a half", "one half", "50 per cent"],
     "4.1 drinkable": ["grade 4", "four"],
     "4.4 lazy_model": ["3 out of 4", "three of four", "three-quarters"],
     "4.5 easier": ["on attested words"],
     "5.1 our_hands": ["ELLERİMİZ", "el-ler-imiz"],
-    "5.2 kota": ["the sentence"],
+    "5.2 kota": ["the sentence", "context"],
     "5.3 blind": ["the first token"],
     "5.3 total": ["6,9", [6, 9], (12 / 2, 9)],
     "5.4 features": [6 / 8],
     "6.1 solve": ["lösung", "Loesung", "Lös-ung"],
     "6.2 cause": ["in the middle", "inside the base"],
-    "6.3 flarm": ["-heit"],
+    "6.3 flarm": ["-heit", "Flarmheit"],
     "6.4 no_umlaut": ["the speller", "the speller's"],
 }
 

@@ -71,6 +71,11 @@ def test_a_word_has_its_readings_or_no_affix():
     assert "no affix in table" in enter(explorer, entry="table")
 
 
+def test_a_word_of_an_unknown_language_is_cut_by_hand():
+    explorer = teaching.explore_word("ev-ler-de", ["BERT"], by_hand=True)
+    assert "ev | ##ler | ##de" in repr(explorer) and "with +" in enter(explorer, entry="evlerde")
+
+
 def test_any_tokenizer_may_be_named(tiny_xlmr):
     explorer = teaching.explore_word("sadness", [str(tiny_xlmr), "bert"])
     assert "▁sad | ness" in repr(explorer) and "bert sadness" in repr(explorer)

@@ -3,6 +3,7 @@
 JupyterLab's own HTML export escapes every table unless a box is unticked, and its PDF export needs LaTeX.
 """
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -39,9 +40,16 @@ class Submission(HTMLExporter):
         for cell in nb.cells:
             if cell.cell_type == "code":
                 cell.outputs = list(filter(is_result, cell.outputs))
+            elif cell.cell_type == "markdown":
+                cell.source = literal(cell.source)
         return super().from_notebook_node(nb, resources, **options)
 
 
 def is_result(output: NotebookNode) -> bool:
-    """Not the blank that a progress bar leaves, nor a widget's controls. A widget's answer is an output of its own."""
+    """Neither the blank that a progress bar leaves nor the controls above a widget's answer."""
     return not output.get("text", "").isspace() and CONTROLS not in output.get("data", {})
+
+
+def literal(markdown: str) -> str:
+    """Linguists write spellings as <s>, which a browser would take for a tag. Code is left as it is."""
+    return re.sub(r"(`+).*?\1|<", lambda found: found[0] if found[1] else "&lt;", markdown, flags=re.S)

@@ -41,8 +41,12 @@ class Question:
         if self.form == "vector":
             return reading.vector(answer)
         if self.form == "tokens":
-            return reading.tokens(answer, re.sub(r"\W", "", self.right[0]))
-        return reading.choice(answer, self.choices) if self.choices else reading.word(answer)
+            readings = (reading.tokens(answer, re.sub(r"\W", "", one)) for one in self.right)
+            return next(filter(None, readings), None)
+        if not self.choices:
+            return reading.word(answer)
+        also_right = reading.words_of(answer) in map(reading.words_of, self.right[1:])
+        return self.right[0] if also_right else reading.choice(answer, self.choices)
 
     def says(self, answer: object, known: object) -> bool:
         said, wanted = self.read(answer), self.read(known)

@@ -26,6 +26,8 @@ def at_equal_size(corpus: Productivity, rivals: Sequence[str]) -> pd.DataFrame:
     >>> at_equal_size(Productivity(["purity", "sadness", "sadness"]), ["-ity", "-ness"]).tokens.tolist()
     [1, 1]
     """
+    for affix in listed(rivals):
+        check_side(affix, corpus.language)
     size = min(corpus.growth(affix).index[-1] for affix in listed(rivals))
     rows = pd.concat(corpus.growth(affix, [size]) for affix in listed(rivals))
     return rows.reset_index().set_axis(listed(rivals))
@@ -55,6 +57,11 @@ def wug_test(
     affixes = [tuple(map("".join, choose_affixes(rules, [rival]))) for rival in rivals]
     if len(affixes) != 2 or affixes[0] == affixes[1]:
         raise ValueError(f'give two different affixes, as in ["-ity", "-ness"], not {rivals}')
+    for rival, (prefix, suffix) in zip(rivals, affixes, strict=True):
+        check_side(rival, rules)
+        if rules.is_learnt and prefix not in rules.prefixes and suffix not in rules.suffixes:
+            known = [*(f"{one}-" for one in rules.prefixes), *(f"-{one}" for one in rules.suffixes)]
+            raise ValueError(f"no pair has {rival}: choose rivals among {' '.join(known[:30])}")
     counts = read_votes(lesson_file(votes), rivals, encoding) if votes else None
     bases = list(dict.fromkeys(listed(bases) if counts is None else counts.index))
     if not bases:
@@ -79,6 +86,15 @@ def wug_test(
     return table.assign(**{f"share for {rivals[0]}: {name}": share for name, share in shares.items()})
 
 
+def check_side(affix: str, language: Language) -> None:
+    """Refuse -un and ness-, which would be counted and spelt as if they were affixes."""
+    name = affix.strip("-").lower()
+    if affix.startswith("-") and name in language.prefixes and name not in language.suffixes:
+        raise ValueError(f"{name} is a prefix: write {name}-")
+    if affix.endswith("-") and name in language.suffixes and affix not in language.analyser.changes.affixes:
+        raise ValueError(f"{name} is a suffix: write -{name}")
+
+
 def listed(words: str | Sequence[str]) -> list[str]:
     return (
         words.replace(",", " ").split() if isinstance(words, str) else [str(word).strip() for word in words]
@@ -96,6 +112,7 @@ def learn(pairs: str, code: str, encoding: str = "utf-8") -> Language:
     >>> learn("libre libertad -tad \\n leal lealtad -tad", "es").spell("igual", suffix="tad")
     'igualtad'
     """
+    code = code.strip().lower()
     if "\n" in pairs:
         return ml.learn_language(typed_pairs(pairs), code)
     file = lesson_file(pairs)

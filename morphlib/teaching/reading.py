@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
-FILLERS = set("a an the to it its it's is was at in on word words base token answer".split())
+FILLERS = set("a an the to it its it's is was at in on word words base token suffix answer".split())
 HEDGES = set("not or than over under least most minus plus times hundred thousand".split())
 COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 NUMERALS = {word: str(count) for count, word in enumerate(COUNTS)} | {
@@ -13,7 +13,14 @@ NUMERALS = {word: str(count) for count, word in enumerate(COUNTS)} | {
     **{"half": "/2", "quarter": "/4", "quarters": "/4", "eighth": "/8", "eighths": "/8"},
 }
 SYNONYMS = {
-    **{"true": "yes", "false": "no", "correct": "right", "v": "verb", "middle": "inside"},
+    **{
+        "true": "yes",
+        "false": "no",
+        "correct": "right",
+        "v": "verb",
+        "middle": "inside",
+        "inflexion": "inflection",
+    },
     **{"decreases": "falls", "drops": "falls", "increases": "rises", "shrinks": "narrows"},
 }
 

@@ -32,6 +32,7 @@ from .display import (
     table,
     text_box,
 )
+from .experiments import check_side
 from .pieces import TOKENIZERS, joins, spans
 from .reading import text_of as text_of_answer
 
@@ -46,10 +47,12 @@ def explore_word(
     word: str = "unlockable",
     tokenizers: bool | Sequence[str] = True,
     language: Language | PathLike | None = None,
+    by_hand: bool = False,
 ) -> Explorer:
     """A word's likeliest trees, above its tokens. Type ev+ler+de to give the morphemes yourself.
 
     tokenizers: their names, as `tokens` takes them; True for BERT, XLM-R and GPT-2.
+    by_hand: for a language that the analyser does not know. Hyphens then cut the word too.
 
     >>> "##llo" in repr(explore_word("unallowed"))
     True
@@ -60,7 +63,10 @@ def explore_word(
         entry = re.sub(r"\s*\+\s*", "+", text_of_answer(entry).strip())
         if len(entry) > 64 or not re.fullmatch(r"[^\W\d_]+([-+'][^\W\d_]+)*", entry):
             raise ValueError("type one word of at most 64 letters, such as unlockable or un+lock+able")
-        word, parts = entry.replace("+", ""), entry.split("+")
+        parts = re.split("[-+]" if by_hand else "[+]", entry)
+        word = "".join(parts)
+        if by_hand and len(parts) == 1:
+            raise ValueError("mark the morphemes with +, as in ev + ler")
         if len(parts) > 1:
             page = f"<p>{bold(word)} as you cut it: {' + '.join(map(bold, parts))}</p>"
             right = set(accumulate(map(len, parts)))
@@ -70,7 +76,9 @@ def explore_word(
         if chosen := [name.strip() for name in names.split(",") if name.strip()]:
             page += table([bold(name), draw_tokens(spans(word, name), right)] for name in chosen)
             page += note("| is a cut between morphemes, and ✗ a cut inside one.")
-        return page + note("Type a word and press Enter. To cut it yourself, write it as un + lock + ed.")
+        return page + note(
+            "Type a word and press Enter. To cut it yourself, keep its spelling: un + happi + ness."
+        )
 
     controls = {"entry": text_box("Word", word, 26)}
     if tokenizers:
@@ -216,6 +224,7 @@ def explore_affix(corpus: Productivity, affix: str = "-ness") -> Explorer:
         affix = affix.strip().lower()
         if not re.fullmatch(r"-[^\W\d_]+|[^\W\d_]+-", affix):
             raise ValueError("type one affix with its hyphen, such as -ness or un-")
+        check_side(affix, corpus.language)
         measures = corpus.measures([affix]).astype(object).iloc[0]
         page = table([map(bold, measures.index), map(text_of, measures)], "right") + draw_words(corpus, affix)
         if sentences:
