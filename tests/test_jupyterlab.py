@@ -172,7 +172,7 @@ def test_theta_gives_the_same_clusters_dragged_or_typed(tmp_path):
 def test_the_project_is_handed_in_as_one_readable_page(tmp_path):
     project = nbformat.read(ROOT / "notebooks" / "lessons" / "project.ipynb", 4)
     for cell in project.cells:
-        cell.source = cell.source.replace('["un-", "in-"]', '["-ize", "-ify"]')
+        cell.source = cell.source.replace('["un-", "non-"]', '["-ize", "-ify"]')
         cell.source = cell.source.replace("*Your conclusion.*", "They share the work: $5 < $6, <s>, naïvely.")
     nbformat.write(project, tmp_path / "project.ipynb")
     with opened(tmp_path / "project.ipynb") as page:
