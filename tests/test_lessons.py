@@ -145,7 +145,7 @@ def test_a_right_answer_may_be_written_in_many_ways(question, capsys):
 
 
 def test_a_word_may_begin_with_a_turkish_capital():
-    assert "iş ler" in repr(explore_word("İş+ler", tokenizers=False))
+    assert "iş + ler" in repr(explore_word("İş+ler", tokenizers=False))
 
 
 def test_a_damaged_cell_gets_advice():
