@@ -51,5 +51,5 @@ def is_result(output: NotebookNode) -> bool:
 
 
 def literal(markdown: str) -> str:
-    """Linguists write spellings as <s>, which a browser would take for a tag. Code is left as it is."""
-    return re.sub(r"(`+).*?\1|<", lambda found: found[0] if found[1] else "&lt;", markdown, flags=re.S)
+    """Linguists write spellings as <s>, which a browser would take for a tag. Code and maths are safe."""
+    return re.sub(r"(`+|\$+).*?\1|<", lambda found: found[0] if found[1] else "&lt;", markdown, flags=re.S)
