@@ -187,7 +187,7 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path):
         reader.on("request", lambda request: requests.append(request.url))
         reader.goto((tmp_path / "handed.html").as_uri())
         text = reader.inner_text("main")
-        assert all(part in text for part in ["$5 < $6, <s>, naïvely", "criticize", "justify", "snarfify"])
+        assert all(part in text for part in ["$5 < $6, <s>, naïvely", "realize", "identify", "snarfify"])
         assert not any(part in text for part in ["<t", "Error", "This is a still", "not been run"])
         assert reader.locator("table.dataframe").count() == 3
         assert reader.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]

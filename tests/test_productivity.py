@@ -202,3 +202,9 @@ def test_a_learnt_language_s_capitals_and_inflections():
     german = ml.learn_language(pd.DataFrame(pairs, columns=["base", "derivative", "affix"]), code="de")
     corpus = ml.Productivity(["Leitung", "Leitungen", "Meldung", "Wettermeldung", "jung"], german)
     assert corpus.words("-ung").to_dict() == {"leitung": 2, "meldung": 2}
+
+
+def test_a_common_word_on_a_changed_stem_counts_with_its_inflections():
+    corpus = ml.Productivity(["identify", "identified", "identifies", "into", "informal"])
+    assert corpus.words("-ify").to_dict() == {"identify": 3}
+    assert corpus.words("in-").to_dict() == {"informal": 1}
