@@ -50,10 +50,9 @@ def test_a_table_saved_as_text_is_a_table(tmp_path, encoding, column):
     assert items[["left", "year"]].values.tolist() == [[SENTENCE.partition("unwearable")[0], 1999]]
 
 
-def test_a_title_above_the_header_is_named(tmp_path):
+def test_a_title_above_the_header_is_passed_over(tmp_path):
     file = sheet(tmp_path / "a.csv", [["Table 1", ""], ["title", "text"], [SENTENCE, SENTENCE]])
-    with pytest.raises(ValueError, match=r"line 2.*title"):
-        ml.mine(file)
+    assert ml.mine(file).derivative.tolist() == ["unwearable"]
 
 
 def test_a_treebank_loses_the_quotes_that_a_spreadsheet_added(tmp_path):
@@ -98,8 +97,8 @@ def test_german_nouns_are_not_names(tmp_path, dump):
         (lambda items, bert: ml.mine(""), "name of a file"),
         (lambda items, bert: ml.mine(3), "name of a file"),
         (lambda items, bert: ml.mine(SENTENCE * 9), "does not exist"),
-        (lambda items, bert: ml.mine(items), "not a DataFrame"),
-        (lambda items, bert: ml.mine(language="german"), "TOML file"),
+        (lambda items, bert: ml.mine(items), "which column.*holds the text"),
+        (lambda items, bert: ml.mine(language="german"), "language is a file"),
         (lambda items, bert: ml.mine(workers="2"), "workers must be"),
         (lambda items, bert: ml.read_treebank(__file__, encoding="ANSI"), "cp1252"),
         (lambda items, bert: ml.load(None), "name of a file"),

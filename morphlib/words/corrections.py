@@ -41,13 +41,16 @@ class Correction:
             raise ValueError(f"{text!r} does not make {word}; write its parts as in un+lock+able")
 
     def _makes_word(self) -> bool:
-        """The affixes must be at the word's ends, and the rest alike: it may be irregular (deep+th)."""
+        """It spells the word. Or it is irregular (deep+th): real roots, and the affixes at the ends."""
+        if (spelt := self._spell(self.analysis)) == self.word:
+            return True
+        if not (self.analysis.affixes or self.roots[1:]) or not self.analyser.lexicon.known >= {*self.roots}:
+            return False
         (prefixes, base, suffixes), forms = self.analysis, self.language.forms
         starts = tuple(forms(prefixes[0])) if prefixes else base[:1]
         ends = tuple(forms(suffixes[-1])) if suffixes else base[-3:]
-        spelt = self._spell(self.analysis)
         is_alike = SequenceMatcher(None, spelt, self.word).ratio() >= 0.7
-        return spelt == self.word or (is_alike and self.word.startswith(starts) and self.word.endswith(ends))
+        return is_alike and self.word.startswith(starts) and self.word.endswith(ends)
 
     def steps(self) -> Iterator[tuple[str, Step]]:
         """The word and each word inside it, with its step. The analyser chooses the bracketing."""
