@@ -57,7 +57,7 @@ def test_parameters_are_understood_as_meant(name, given, meant):
 )
 def test_a_bad_parameter_is_one_line_before_any_work(tmp_path, given, message):
     with pytest.raises((ValueError, FileNotFoundError), match=message) as error:
-        ml.start({"out": tmp_path, **given})
+        ml.start({"In": ["# Parameters\nepohcs = 1"], "out": tmp_path, **given})
     assert "\n" not in str(error.value) and not any(tmp_path.iterdir())
 
 

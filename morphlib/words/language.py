@@ -207,9 +207,9 @@ class Language:
         zipf = frequencies(self.code)
         if spellings[0].casefold() in zipf:
             return spellings
-        return sorted(
-            spellings, key=lambda word: -zipf.get(word.casefold(), 0) if word.endswith(suffix) else 0
-        )
+        others = {base + other for other in self.suffixes if other != suffix}  # legally is not legal + y
+        own = {word for word in spellings if word.endswith(suffix) and word not in others}
+        return sorted(spellings, key=lambda word: -zipf.get(word.casefold(), 0) if word in own else 0)
 
     @cached_property
     def _listed_spellings(self) -> dict[tuple[str, str], str]:
