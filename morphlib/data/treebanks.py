@@ -142,6 +142,11 @@ def load_treebank(folder: PathLike | None = None, encoding: str = "utf-8") -> Tr
     return Treebank(treebank_name(folder), parts[0], parts[1], parts[2], note)
 
 
+def thinned(part: list[Sentence], size: int) -> list[Sentence]:
+    """At most `size` sentences, evenly spaced."""
+    return [part[i * len(part) // size] for i in range(size)] if size < len(part) else part
+
+
 def most_frequent_tags(train: Sequence[Sentence], words: Iterable[str]) -> list[str]:
     """A baseline: each word's commonest tag in training, or for a new word the commonest of all."""
     pairs = Counter(pair for sentence in train for pair in zip(sentence.words, sentence.tags, strict=True))

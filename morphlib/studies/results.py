@@ -18,7 +18,7 @@ from .records import Freshness, Record
 from .sources import Source
 from .study import Labels, Result
 
-UNSCORED = ("mining", "counts", "choosers", "training", "tagger")  # studies that others build on
+UNSCORED = ("counts", "choosers", "training", "tagger")  # studies that others build on
 
 
 class Results:

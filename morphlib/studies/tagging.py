@@ -14,7 +14,7 @@ from ..analysis.scores import ACCURACY, findings, minus, paired_tests, pick
 from ..analysis.tagging import by_tokens, typology_of
 from ..analysis.verdicts import Case, Claim, Evidence, gap, leads, on_each_model
 from ..analysis.views import beside, score_table
-from ..data.treebanks import Sentence, Treebank, load_treebank, most_frequent_tags
+from ..data.treebanks import Treebank, load_treebank, most_frequent_tags, thinned
 from .inputs import Model
 from .parameters import Parameters
 from .results import Results
@@ -51,10 +51,6 @@ class Sentences:
             return whole
         dev, test = (thinned(part, self.size // 4 + 1) for part in (whole.dev, whole.test))
         return Treebank(whole.name, thinned(whole.train, self.size), dev, test, whole.note)
-
-
-def thinned(part: list[Sentence], size: int) -> list[Sentence]:
-    return [part[i * len(part) // size] for i in range(size)] if size < len(part) else part
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from .. import store
 from ..analysis.productivity import Productivity
 from ..data.items import sample
 from ..data.mining import mine
-from ..data.treebanks import load_treebank
+from ..data.treebanks import load_treebank, thinned
 from ..engine.pretrained import Pretrained
 from ..files import PathLike, project_folder
 from ..hub import BERT, GPT2, XLMR, model_file
@@ -111,10 +111,6 @@ def tag_turkish(folder: Path, composition: str, sentences: int, epochs: int) -> 
     tagger = train_tagger(train, dev, composition, epochs=epochs, batch_size=16)
     tagger.save(folder / "model")
     return tagger.predict(thinned(bank.test, sentences // 4))
-
-
-def thinned(sentences: list, size: int) -> list:
-    return [sentences[number * len(sentences) // size] for number in range(size)]
 
 
 def apart(step: Callable[[Classroom], object]) -> None:
