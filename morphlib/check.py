@@ -18,7 +18,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from .data.treebanks import Sentence
 from .engine.hardware import Hardware, first_line, unusable_card
 from .engine.pretrained import Pretrained, quietly
-from .engine.training import WORTH_COMPILING, backward, compile_if_worthwhile
+from .engine.training import WORTH_RECORDING, backward, record_if_worthwhile
 from .models.alignment import align
 from .models.dagobert import DagoBERT
 from .models.generators import train
@@ -161,7 +161,7 @@ class Checks:
         )
 
     def gradients(self) -> str:
-        """One step of DagoBERT without dropout, compiled too where a long search would be."""
+        """One step of DagoBERT without dropout, also from CUDA graphs where a search would use them."""
         items = self.items[(self.items.kind == "S") & (self.items.suffix == "able")].sample(
             16, random_state=0
         )
@@ -191,9 +191,9 @@ class Checks:
             return report
 
         report = step()
-        compile_if_worthwhile(model, WORTH_COMPILING)
-        compiled = step()
-        return f"{report}; compiled: {compiled}" if model.encoder.compiled else report
+        record_if_worthwhile(model, WORTH_RECORDING)
+        replayed = step()
+        return f"{report}; from graphs: {replayed}" if model.encoder.graphs else report
 
     def word_scores(self, folder: Path) -> str:
         """The odds of -able against -ness, beside those that plain transformers gives a word at a time."""

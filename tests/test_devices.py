@@ -16,7 +16,7 @@ from huggingface_hub.errors import GatedRepoError
 import morphlib as ml
 from morphlib import check as checking
 from morphlib.data.treebanks import Sentence
-from morphlib.engine import encoder, hardware, pretrained, training
+from morphlib.engine import encoder, graphs, hardware, pretrained, training
 from morphlib.engine.hardware import Hardware
 from morphlib.engine.pretrained import Pretrained
 from morphlib.files import read_json
@@ -120,24 +120,34 @@ def test_in_bf16_the_weights_are_never_in_fp32(tmp_path, monkeypatch, architectu
     assert loaded == [torch.bfloat16] and derived.probability.sum() == pytest.approx(1)
 
 
-def failing(*_):
-    raise RuntimeError("no C compiler")
+class Stale:
+    """A recording that goes on reading the batch that it was made with."""
+
+    def __init__(self, _, layers, hidden, mask):
+        self.states = layers(hidden, ~mask).detach()
+
+    def forward(self, *_):
+        return self.states
+
+    def backward(self, incoming):
+        return incoming
 
 
 @pytest.mark.parametrize(
-    ("compiler", "cause"),
-    [
-        (lambda *_, **__: failing(), "no C compiler"),
-        (lambda *_, **__: failing, "no C compiler"),
-        (lambda layers, **_: lambda *given: 1.5 * layers(*given), "differs from the plain one"),
-    ],
+    ("recording", "cause"),
+    [(Mock(side_effect=RuntimeError("capture failed")), "capture failed"), (Stale, "differs from the plain")],
 )
-def test_training_goes_on_when_compiling_fails(items, tiny_bert, monkeypatch, compiler, cause):
-    options = {"model": tiny_bert, "epochs": 2, "rates": 5e-3, "precision": "fp32"}
+def test_training_goes_on_when_cuda_graphs_fail(items, tiny_bert, monkeypatch, recording, cause):
+    def record(model, _):
+        model.encoder.graphs = graphs.Graphs(model.encoder.body.encoder)
+
+    options = {"model": tiny_bert, "epochs": 2, "rates": 5e-3, "precision": "fp32", "device": "cpu"}
     plain = ml.train("dagobert", items, **options).history.loss
-    monkeypatch.setattr(torch, "compile", compiler)
-    monkeypatch.setattr(training, "compile_if_worthwhile", lambda model, _: model.encoder.compile_layers())
-    with pytest.warns(UserWarning, match=f"without torch.compile.*{cause}"):
+    for name in "graph_pool_handle", "Stream":
+        monkeypatch.setattr(torch.cuda, name, Mock())
+    monkeypatch.setattr(graphs, "Recording", recording)
+    monkeypatch.setattr(training, "record_if_worthwhile", record)
+    with pytest.warns(UserWarning, match=f"without CUDA graphs.*{cause}"):
         found = ml.train("dagobert", items, **options).history.loss
     assert found.tolist() == pytest.approx(plain.tolist(), rel=0.05)  # dropout differs
 

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
+from morphlib.check import random_model
 from morphlib.engine import encoder as encoder_module
 from morphlib.engine import training
 from morphlib.engine.batching import Input, pack, random_batches
 from morphlib.engine.encoder import Encoder
+from morphlib.engine.graphs import Graphs
 from morphlib.engine.hardware import Hardware
 from morphlib.engine.inference import infer
 from morphlib.engine.kernels import Linear, dropout
@@ -37,7 +39,7 @@ def without_dropout(folder):
 def states_and_gradients(encoder, batch, all_layers=False):
     encoder.zero_grad()
     states = encoder(batch, all_layers)
-    (states * torch.linspace(-1, 1, states.numel()).view_as(states)).sin().sum().backward()
+    (states * torch.linspace(-1, 1, states.numel()).view_as(states).to(states)).sin().sum().backward()
     return states, {name: p.grad for name, p in encoder.body.named_parameters()}
 
 
@@ -51,18 +53,25 @@ def test_packed_and_padded_batches_give_the_same_states_and_gradients(request, m
     torch.testing.assert_close(packed, states_and_gradients(encoder, batch, all_layers), atol=2e-4, rtol=1e-3)
 
 
-def test_the_compiled_path_for_gpus_is_one_graph_with_the_same_gradients(tiny_bert):
-    encoder, batches = without_dropout(tiny_bert), [inputs(100, 90, 70, 20), inputs(*range(60, 71))]
-    for module in encoder.modules():
-        module.__class__ = nn.Linear if isinstance(module, Linear) else type(module)  # as on a GPU
-        module.p = 0.0
-    expected = [states_and_gradients(encoder, batch) for batch in batches]
-    assert [pack(batch, 0, fixed=True).ids.shape for batch in batches] == [(4, 128), (8, 128)]
-    encoder.compile_layers("aot_eager")
-    found = [states_and_gradients(encoder, batches[0])]
-    with torch._dynamo.config.patch(error_on_recompile=True):
-        found.append(states_and_gradients(encoder, batches[1]))
-    torch.testing.assert_close(found, expected, atol=2e-4, rtol=1e-3)
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("all_layers", [False, True])
+def test_cuda_graphs_follow_new_batches_and_new_weights(tmp_path, all_layers):
+    folder = random_model(tmp_path, "bert", hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
+    encoder = Encoder(Pretrained.find(folder), Hardware.choose("cuda", "mixed", True), True).train()
+    graphs = Graphs(encoder.body.encoder)
+
+    def step(batch, way):
+        encoder.graphs = way
+        with encoder.hardware.autocast():
+            states, gradients = states_and_gradients(encoder, batch, all_layers)
+        return states.detach(), nn.utils.parameters_to_vector(gradients.values())
+
+    for batch in inputs(100, 90, 70, 20), inputs(*range(60, 71)), inputs(95, 80, 75, 30):
+        for found, plain in zip(step(batch, graphs), step(batch, None), strict=True):
+            assert (found - plain).norm() < 0.1 * plain.norm()
+        for weight in encoder.body.encoder.parameters():
+            weight.data.add_(0.1 * torch.randn_like(weight))
+    assert [shape[:2] for shape in graphs.recordings] == [(4, 128), (8, 128)]
 
 
 @given(st.lists(st.integers(1, 90), min_size=1, max_size=80), st.booleans())
@@ -189,6 +198,7 @@ def test_an_interrupted_search_goes_on_to_the_same_result(tmp_path, monkeypatch,
         return real(*arguments)
 
     monkeypatch.setattr(training, "run_epoch", counted)
+    monkeypatch.setattr(training, "SAVING", math.inf)
     with pytest.raises(KeyboardInterrupt):
         Line(noise=1).fit([0.3, 0.1], work=tmp_path)
     if damage:
@@ -197,6 +207,12 @@ def test_an_interrupted_search_goes_on_to_the_same_result(tmp_path, monkeypatch,
     assert len(epochs) == 9 + stop * damage
     assert resumed.slope == whole.slope
     assert resumed.history.drop(columns="seconds").equals(whole.history.drop(columns="seconds"))
+
+
+def test_checkpoints_are_spaced_out_when_they_take_longer_than_epochs(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "SAVING", 1e-9)
+    assert len(Line().fit([0.3, 0.1], work=tmp_path).history) == 8
+    assert [file.name for file in tmp_path.glob("*.safetensors")] == ["trial1.safetensors"]
 
 
 def test_a_missing_device_or_model_is_named():

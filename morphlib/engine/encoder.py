@@ -1,8 +1,7 @@
 """Run a masked language model's encoder, and return its states at the positions asked for."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
@@ -12,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from .batching import Input, pack
-from .hardware import Hardware, first_line
+from .graphs import Graphs
+from .hardware import Hardware
 from .head import Head
 from .inference import infer
 from .kernels import accelerate, dropout
@@ -35,8 +35,7 @@ class Encoder(nn.Module):
         self.head = Head(model)
         self.body.requires_grad_(trainable)
         self.packs = self.config.model_type in PACKABLE
-        self.compiled: Callable[..., Tensor] | None = None
-        self._proven = False
+        self.graphs: Graphs | None = None
         self._places: dict[tuple[Input, bool], tuple[int, torch.Size]] = {}
         accelerate(self.to(hardware.device).eval())
 
@@ -67,75 +66,26 @@ class Encoder(nn.Module):
         return torch.cat([states[row, list(one.read)] for row, one in enumerate(inputs)])
 
     def _packed(self, inputs: Sequence[Input], all_layers: bool) -> Tensor:
-        compiled = self.compiled if self.training and torch.is_grad_enabled() else None
-        packed = pack(inputs, self.config.pad_token_id, fixed=bool(compiled))
+        graphs = self.graphs if self.training and torch.is_grad_enabled() else None
+        packed = pack(inputs, self.config.pad_token_id, fixed=bool(graphs))
         ids, positions, owners, read = map(self.hardware.tensor, packed)
         first = getattr(self.body.embeddings, "padding_idx", -1) + 1  # RoBERTa counts from 2
         hidden = self.body.embeddings(ids, position_ids=positions + first, token_type_ids=ids * 0)
         mask = (owners[:, :, None] == owners[:, None, :])[:, None]  # (rows, 1, width, width)
-        if compiled and not self._proven:
-            self._prove(compiled, hidden.detach(), mask, all_layers)
-        if compiled:
-            return compiled(hidden, mask, None, all_layers)[read]
+        if graphs:
+            everywhere = partial(self.layers, read=None, all_layers=all_layers)
+            return graphs(everywhere, hidden, mask).index_select(0, read)
         return self.layers(hidden, mask, read, all_layers)
 
     def layers(self, hidden: Tensor, mask: Tensor, read: Tensor | None, all_layers: bool) -> Tensor:
         """The model's own layers on packed rows. The last one works on the positions read alone."""
-
-        def pick(states: Tensor) -> Tensor:
-            return states.flatten(0, 1) if read is None else states.flatten(0, 1).index_select(0, read)
-
-        def add(output: Any, update: Tensor, residual: Tensor) -> Tensor:
-            update = dropout(output.dense(update), output.dropout.p, self.training)
-            return output.LayerNorm(residual + update)
-
         earlier, layers = [], self.body.encoder.layer
         for layer in layers:
             if all_layers:
-                earlier.append(pick(hidden))
-            attended = attend(layer.attention.self, hidden, mask, self.training)
-            if layer is layers[-1]:
-                hidden, attended = pick(hidden), pick(attended)
-            hidden = add(layer.attention.output, attended, hidden)
-            hidden = add(layer.output, layer.intermediate(hidden), hidden)
+                earlier.append(pick(hidden, read))
+            hidden = through(layer, hidden, mask, read if layer is layers[-1] else None)
+        hidden = hidden.flatten(0, -2)
         return torch.stack([*earlier, hidden], 1) if all_layers else hidden
-
-    def compile_layers(self, backend: str = "inductor") -> None:
-        """Train through CUDA graphs, since a small batch spends its time launching kernels."""
-        mode = "reduce-overhead" if backend == "inductor" else None
-        try:
-            self.compiled = torch.compile(
-                self.layers, backend=backend, mode=mode, dynamic=True, fullgraph=True
-            )
-        except Exception as error:
-            self.stop_compiling(error)
-
-    def stop_compiling(self, cause: Exception) -> None:
-        self.compiled = None
-        warnings.warn(f"training goes on without torch.compile: {first_line(cause)}", stacklevel=1)
-
-    def _prove(self, compiled: Callable[..., Tensor], hidden: Tensor, mask: Tensor, all_layers: bool) -> None:
-        """Fail unless the compiled layers give the plain ones' states and gradients, dropout aside."""
-        wanted = [hidden.requires_grad_(), *self.body.encoder.parameters()]
-
-        def step(layers: Callable[..., Tensor]) -> tuple[Tensor, Tensor]:
-            torch.compiler.cudagraph_mark_step_begin()
-            states = layers(hidden, mask, None, all_layers).float()
-            weights = torch.arange(states.numel(), device=states.device).sin().view_as(states)
-            gradients = torch.autograd.grad((states * weights).sum(), wanted)
-            return states.detach().clone(), nn.utils.parameters_to_vector(gradients)
-
-        tolerance = 0.01 if self.hardware.precision == "fp32" else 0.15
-        self.eval()
-        try:
-            expected = step(self.layers)
-            for _ in range(3):  # a CUDA graph is warmed up, then recorded, then replayed
-                for found, plain in zip(step(compiled), expected, strict=True):
-                    if not (found - plain).norm() <= tolerance * plain.norm():
-                        raise ArithmeticError("its first step differs from the plain one")
-        finally:
-            self.train()
-        self._proven = True
 
     def remember(self, inputs: Sequence[Input], all_layers: bool = False) -> None:
         """If frozen, encode these inputs once, in place of any remembered before."""
@@ -161,10 +111,26 @@ class Encoder(nn.Module):
         for (start, _), own in zip(places, states.view(torch.uint8).split(counts), strict=True):
             self._states.seek(start)
             self._states.readinto(own.numpy().data)
-        return states.to(self.hardware.device)
+        return self.hardware.tensor(states)
 
 
 frozen_encoder = lru_cache(maxsize=2)(Encoder)
+
+
+def pick(states: Tensor, read: Tensor | None) -> Tensor:
+    return states.flatten(0, 1) if read is None else states.flatten(0, 1).index_select(0, read)
+
+
+def through(layer: Any, hidden: Tensor, mask: Tensor, read: Tensor | None) -> Tensor:
+    def add(output: Any, update: Tensor, residual: Tensor) -> Tensor:
+        update = dropout(output.dense(update), output.dropout.p, layer.training)
+        return output.LayerNorm(residual + update)
+
+    attended = attend(layer.attention.self, hidden, mask, layer.training)
+    if read is not None:
+        hidden, attended = pick(hidden, read), pick(attended, read)
+    hidden = add(layer.attention.output, attended, hidden)
+    return add(layer.output, layer.intermediate(hidden), hidden)
 
 
 def attend(attention: Any, hidden: Tensor, mask: Tensor, training: bool) -> Tensor:

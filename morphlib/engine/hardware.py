@@ -52,13 +52,19 @@ class Hardware:
         return torch.bfloat16 if self.precision == "bf16" else torch.float32
 
     def tensor(self, values: Any) -> torch.Tensor:
-        """Values on the device; a GPU goes on with its work meanwhile."""
-        return torch.as_tensor(values).to(self.device, non_blocking=self.device.startswith("cuda"))
+        return send(values, self.device)
 
     def autocast(self) -> AbstractContextManager[Any]:
         if self.precision == "fp32":
             return nullcontext()
         return torch.autocast(torch.device(self.device).type, torch.bfloat16)
+
+
+def send(values: Any, device: str | torch.device) -> torch.Tensor:
+    """Values on a device. A plain copy would wait for a GPU to finish all its work."""
+    if str(device).startswith("cuda"):
+        return torch.as_tensor(values).pin_memory().to(device, non_blocking=True)
+    return torch.as_tensor(values).to(device)
 
 
 def choose_device(device: str) -> str:

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from .hardware import send
+
 
 class BiLSTM(nn.Module):
     """Padding never reaches a real position, in either direction.
@@ -28,7 +30,7 @@ class BiLSTM(nn.Module):
         groups = similar_lengths(spans) if vectors.is_cpu else [list(spans)]
         outputs, places = [], []
         for group in groups:
-            place = pad_sequence(group, padding_value=-1).to(vectors.device)  # (steps, sequences)
+            place = send(pad_sequence(group, padding_value=-1), vectors.device)  # (steps, sequences)
             real = place >= 0
             steps = torch.arange(len(place), device=place.device)[:, None]
             mirror = torch.where(real, real.sum(0) - 1 - steps, steps) * len(group)
@@ -45,8 +47,9 @@ class BiLSTM(nn.Module):
     def ends(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
         """Each direction's state once it has read a whole sequence: (sequences, 2 × hidden)."""
         forwards, backwards = self(vectors, lengths).chunk(2, 1)
-        sizes = torch.tensor(lengths, device=vectors.device)
-        return torch.cat([forwards[sizes.cumsum(0) - 1], backwards[sizes.cumsum(0) - sizes]], 1)
+        sizes = send(lengths, vectors.device)
+        ends = sizes.cumsum(0)
+        return torch.cat([forwards.index_select(0, ends - 1), backwards.index_select(0, ends - sizes)], 1)
 
 
 def similar_lengths(spans: Sequence[Tensor]) -> list[list[Tensor]]:

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,11 +19,13 @@ from . import checkpoints
 from .batching import random_batches
 from .checkpoints import Weights
 from .encoder import Encoder
-from .hardware import Hardware, Heap, is_out_of_memory
+from .graphs import Graphs
+from .hardware import Hardware, Heap, first_line, is_out_of_memory
 from .kernels import lasting_gradients
 
 CPU_TOKENS = 768  # at a time through an encoder that learns
-WORTH_COMPILING = 2000  # steps
+WORTH_RECORDING = 100  # steps
+SAVING = 0.05  # the most of its time that a search spends on checkpoints
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,8 @@ def fit(
     history, saved = checkpoints.load(work)
     best = saved.pop("best", {})
     trials = [(rate, epoch) for rate in recipe.rates for epoch in range(recipe.epochs)]
-    compile_if_worthwhile(model, len(trials) * len(examples) // recipe.batch_size)
+    record_if_worthwhile(model, len(trials) * len(examples) // recipe.batch_size)
+    next_save = 0.0
     with Bar("training", len(trials), len(history)) as bar:
         for rate, epoch in trials[len(history) :]:
             if epoch == 0 or saved:
@@ -120,8 +124,11 @@ def fit(
             seconds = time.perf_counter() - start
             history.append({"rate": rate, "epoch": epoch + 1, "loss": loss, "dev": dev, "seconds": seconds})
             bar.set_postfix(dev=f"{dev:.3f}", refresh=False)
-            if work and len(history) < len(trials):
+            if work and len(history) < len(trials) and (start := time.perf_counter()) >= next_save:
                 checkpoints.save(work, history, dict(model.learned()), best, optimiser)
+                next_save = start + (time.perf_counter() - start) / SAVING
+    if hasattr(model, "encoder"):
+        model.encoder.graphs = None
     if not best:
         raise FloatingPointError(f"training diverged at every rate in {list(recipe.rates)}")
     model.restore(best)
@@ -167,7 +174,7 @@ def run_epoch(
 
 
 def backward(model: Learner, batch: Sequence[Any], parts: int) -> tuple[Tensor, int]:
-    """The gradient of a batch's mean loss, in as many parts as memory demands, compiled if that works."""
+    """The gradient of a batch's mean loss, in as many parts as memory demands, from graphs if they work."""
     while True:
         try:
             losses = []
@@ -178,8 +185,9 @@ def backward(model: Learner, batch: Sequence[Any], parts: int) -> tuple[Tensor, 
                 losses.append(loss.detach())
             return torch.stack(losses).sum(), parts
         except Exception as error:
-            if hasattr(model, "encoder") and model.encoder.compiled:
-                model.encoder.stop_compiling(error)  # even for memory: a graph overwrites its gradients
+            if hasattr(model, "encoder") and model.encoder.graphs:
+                model.encoder.graphs = None  # even for memory: they cannot take a batch in parts
+                warnings.warn(f"training goes on without CUDA graphs: {first_line(error)}", stacklevel=1)
             elif is_out_of_memory(error) and parts < len(batch):
                 parts *= 2
             else:
@@ -194,11 +202,11 @@ def optimiser_for(model: Learner, rate: float, recipe: Recipe) -> torch.optim.Op
     return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
 
 
-def compile_if_worthwhile(model: Learner, steps: int) -> None:
+def record_if_worthwhile(model: Learner, steps: int) -> None:
     on_modern_gpu = model.hardware.device.startswith("cuda") and model.hardware.precision != "fp32"
     learns = hasattr(model, "encoder") and model.encoder.trainable
-    if on_modern_gpu and learns and model.encoder.packs and steps >= WORTH_COMPILING:
-        model.encoder.compile_layers()
+    if on_modern_gpu and learns and model.encoder.packs and steps >= WORTH_RECORDING:
+        model.encoder.graphs = Graphs(model.encoder.body.encoder)
 
 
 def score_or_nan(score: Callable[[], float]) -> float:

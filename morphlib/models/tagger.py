@@ -120,7 +120,7 @@ class Tagger(Model):
         order = pieces.argsort(stable=True)
         sizes, counts = (part.tolist() for part in pieces.unique(return_counts=True))
         by_size = tokens.index_select(
-            0, pieces.repeat_interleave(pieces).argsort(stable=True).to(tokens.device)
+            0, self.hardware.tensor(pieces.repeat_interleave(pieces).argsort(stable=True))
         )
         groups = by_size.split([size * count for size, count in zip(sizes, counts, strict=True)])
         composed = [
@@ -128,7 +128,7 @@ class Tagger(Model):
         ]
         if composed[0].shape != (counts[0], tokens.shape[1]):
             raise ValueError(f"a composition returns (words, width), not {tuple(composed[0].shape)}")
-        return torch.cat(composed).index_select(0, order.argsort().to(tokens.device))
+        return torch.cat(composed).index_select(0, self.hardware.tensor(order.argsort()))
 
     def hide(self, window: Input) -> Input:
         if not (self.training and self.design.unknown):

@@ -155,6 +155,7 @@ def pretend_gpu(capability=(8, 0)):
             patch.object(transformers.PreTrainedModel, "from_pretrained", classmethod(outside_the_modes))
         )
         stack.enter_context(patch.object(torch.backends.cudnn, "is_acceptable", lambda tensor: False))
+        stack.enter_context(patch.object(torch.Tensor, "pin_memory", torch.Tensor.clone))
         stack.enter_context(Factories())
         stack.enter_context(Literals())
         yield
