@@ -18,7 +18,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from .data.treebanks import Sentence
 from .engine.hardware import Hardware, first_line, unusable_card
 from .engine.pretrained import Pretrained, quietly
-from .engine.training import WORTH_RECORDING, backward, record_if_worthwhile
+from .engine.training import WORTH_COMPILING, backward, record_if_worthwhile
 from .models.alignment import align
 from .models.dagobert import DagoBERT
 from .models.generators import train
@@ -191,9 +191,11 @@ class Checks:
             return report
 
         report = step()
-        record_if_worthwhile(model, WORTH_RECORDING)
+        record_if_worthwhile(model, WORTH_COMPILING)
         replayed = step()
-        return f"{report}; from graphs: {replayed}" if model.encoder.graphs else report
+        if graphs := model.encoder.graphs:
+            report += f"; from {'compiled ' * graphs.compiled}graphs: {replayed}"
+        return report
 
     def word_scores(self, folder: Path) -> str:
         """The odds of -able against -ness, beside those that plain transformers gives a word at a time."""

@@ -82,11 +82,12 @@ def save(figure: Figure, stem: Path) -> bytes:
 
 
 def estimates(rows: pd.DataFrame, where: str) -> Figure:
-    """Some rows of the scores table as points with their intervals, in a panel for each group of words."""
+    """Some rows of the scores table with their intervals, in a panel for each group of words that has any."""
     rows = rows[rows["items"] > 0].sort_values("model", key=lambda models: models.map(rank_of), kind="stable")
     if rows.empty:
         raise ValueError(f"too few items for {where}. Set bin=all, or use more text")
     names, groups = list(dict.fromkeys(rows.name)), [words for words in WORDS if words in set(rows.words)]
+    groups[1:] = [words for words in groups[1:] if rows.low[rows.words == words].notna().any()]
     best = rows[rows.words == groups[0]].nlargest(1, "value").name.item()
     title = f"{best} scores highest on {WORDS[groups[0]]} ({where})"
     width, height = 3.6 + 3 / len(groups), 1.5 + 0.38 * len(names)

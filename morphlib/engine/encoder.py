@@ -77,13 +77,16 @@ class Encoder(nn.Module):
             return graphs(everywhere, hidden, mask).index_select(0, read)
         return self.layers(hidden, mask, read, all_layers)
 
-    def layers(self, hidden: Tensor, mask: Tensor, read: Tensor | None, all_layers: bool) -> Tensor:
+    def layers(
+        self, hidden: Tensor, mask: Tensor, read: Tensor | None, all_layers: bool, compiled: bool = False
+    ) -> Tensor:
         """The model's own layers on packed rows. The last one works on the positions read alone."""
         earlier, layers = [], self.body.encoder.layer
+        step = torch.compile(through, dynamic=True, fullgraph=True) if compiled else through
         for layer in layers:
             if all_layers:
                 earlier.append(pick(hidden, read))
-            hidden = through(layer, hidden, mask, read if layer is layers[-1] else None)
+            hidden = step(layer, hidden, mask, read if layer is layers[-1] else None)
         hidden = hidden.flatten(0, -2)
         return torch.stack([*earlier, hidden], 1) if all_layers else hidden
 

@@ -1,12 +1,13 @@
 """Replay an encoder's layers from CUDA graphs, since a small batch spends its time launching kernels."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-Layers = Callable[[Tensor, Tensor], Tensor]  # from the embeddings and the mask
+Layers = Callable[..., Tensor]  # from the embeddings, the mask, and whether to run `compiled`
 TOLERANCE = 0.05  # of a norm; in bf16, sums depend on their order
 
 
@@ -16,8 +17,8 @@ class Graphs:
     A backward pass sets those gradients and does not add to them, so a step takes its batch whole.
     """
 
-    def __init__(self, module: nn.Module) -> None:
-        self.module, self.weights = module, list(module.parameters())
+    def __init__(self, module: nn.Module, compiled: bool = False) -> None:
+        self.module, self.compiled, self.weights = module, compiled, list(module.parameters())
         self.gradients = list(map(torch.empty_like, self.weights))
         self.recordings: dict[torch.Size, Recording] = {}
 
@@ -54,7 +55,7 @@ class Recording:
     def __init__(self, graphs: Graphs, layers: Layers, hidden: Tensor, mask: Tensor) -> None:
         self.hidden, self.mask = hidden.detach().clone().requires_grad_(), mask.clone()
         self.ahead, self.back = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
-        wanted = [self.hidden, *graphs.weights]
+        wanted, layers = [self.hidden, *graphs.weights], partial(layers, compiled=graphs.compiled)
         graphs.stream.wait_stream(torch.cuda.current_stream(hidden.device))
         with torch.autocast("cuda", enabled=False), torch.cuda.stream(graphs.stream):
             states = mixed(layers, self.hidden, self.mask)  # libraries set themselves up in a first pass

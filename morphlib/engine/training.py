@@ -24,7 +24,7 @@ from .hardware import Hardware, Heap, first_line, is_out_of_memory
 from .kernels import lasting_gradients
 
 CPU_TOKENS = 768  # at a time through an encoder that learns
-WORTH_RECORDING = 100  # steps
+WORTH_RECORDING, WORTH_COMPILING = 100, 20_000  # steps
 SAVING = 0.05  # the most of its time that a search spends on checkpoints
 
 
@@ -185,9 +185,10 @@ def backward(model: Learner, batch: Sequence[Any], parts: int) -> tuple[Tensor, 
                 losses.append(loss.detach())
             return torch.stack(losses).sum(), parts
         except Exception as error:
-            if hasattr(model, "encoder") and model.encoder.graphs:
-                model.encoder.graphs = None  # even for memory: they cannot take a batch in parts
-                warnings.warn(f"training goes on without CUDA graphs: {first_line(error)}", stacklevel=1)
+            if graphs := hasattr(model, "encoder") and model.encoder.graphs:  # they cannot take parts
+                model.encoder.graphs = Graphs(graphs.module) if graphs.compiled else None
+                lost = "torch.compile" if graphs.compiled else "CUDA graphs"
+                warnings.warn(f"training goes on without {lost}: {first_line(error)}", stacklevel=1)
             elif is_out_of_memory(error) and parts < len(batch):
                 parts *= 2
             else:
@@ -206,7 +207,7 @@ def record_if_worthwhile(model: Learner, steps: int) -> None:
     on_modern_gpu = model.hardware.device.startswith("cuda") and model.hardware.precision != "fp32"
     learns = hasattr(model, "encoder") and model.encoder.trainable
     if on_modern_gpu and learns and model.encoder.packs and steps >= WORTH_RECORDING:
-        model.encoder.graphs = Graphs(model.encoder.body.encoder)
+        model.encoder.graphs = Graphs(model.encoder.body.encoder, compiled=steps >= WORTH_COMPILING)
 
 
 def score_or_nan(score: Callable[[], float]) -> float:

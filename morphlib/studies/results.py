@@ -134,7 +134,7 @@ def named(results: Iterable[Result]) -> list[Result]:
 def scores_of(results: Iterable[Result]) -> pd.DataFrame:
     """The scores table of some results."""
     rows: list[dict[str, Any]] = []
-    for one in named(results):
+    for one in results:
         tables = {file.stem: pd.read_parquet(file) for file in sorted(one.folder.glob("*.parquet"))}
         rows += ({**row, "result": one.folder.name} for row in rows_of(one.labels, tables))
     return pd.DataFrame(rows, columns=[*COLUMNS, "result"])
@@ -175,7 +175,7 @@ def results(folder: PathLike) -> pd.DataFrame:
             f"{folder} has no store of results; give a run's folder, such as outputs/quick"
         )
     fresh = Freshness(out, [])
-    scores = scores_of(stored(out))
+    scores = scores_of(named(stored(out)))
     scores["current"] = scores.result.isin([one.folder for one in read_records(out) if not fresh.fault(one)])
     return scores[
         [*(name for name in LABELS if name != "name"), "words", "measure", *NUMBERS, "result", "current"]
