@@ -5,6 +5,7 @@ python benchmarks/speed.py    # with no network: random weights of the real size
 """
 
 import argparse
+import math
 import subprocess
 import sys
 from functools import cache, partial
@@ -12,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import baselines
 import pandas as pd
@@ -21,6 +23,7 @@ import morphlib as ml
 from morphlib import check
 from morphlib.check import timed
 from morphlib.data.corpus import corpus_files, fields_of, read_records, text_field
+from morphlib.engine import training
 from morphlib.engine.hardware import Hardware, has_bf16
 from morphlib.hub import BERT, XLMR
 from morphlib.models.alignment import align
@@ -79,24 +82,23 @@ def precision() -> None:
 
 
 def finetuning() -> None:
-    for size in [16] if ON_CPU else [16, 128]:
-        train, dev = some(12 * size * options.scale), some(4, "dev")
-        stock = baselines.StockLoop(options.bert, HARDWARE.device)
+    """On a GPU the stock loop is in bf16 too, and a long search would be compiled."""
+    ways = [(name, False) for name in PRECISIONS] if ON_CPU else [("mixed", False), ("mixed", True)]
+    for size, count in [(16, 192)] if ON_CPU else [(16, 192), (128, 768)]:
+        train, dev = some(count * options.scale), some(4, "dev")
+        stock, first = baselines.StockLoop(options.bert, HARDWARE.device), train[: 60 * size]
         stock.train(train[: 2 * size], size)
-        theirs = timed(stock.train, train, size)[0]
+        theirs = timed(stock.train, first, size)[0] * len(train) / len(first)
         del stock
-        for precision in PRECISIONS:
+        for precision, compiled in ways:
             both = pd.concat([train, dev])
-            ours, model = timed(train_model, "dagobert", both, epochs=2, batch_size=size, precision=precision)
+            with patch.object(training, "WORTH_COMPILING", 0 if compiled else math.inf):
+                ours, model = timed(
+                    train_model, "dagobert", both, epochs=2, batch_size=size, precision=precision
+                )
+            job = f"fine-tune, batch {size}, {precision}{', compiled' * compiled}"
             note = f"whole call of 2 epochs, with loading and dev, {2 * theirs / ours:.2f}×"
-            report(
-                f"fine-tune, batch {size}, {precision}",
-                len(train),
-                "sentences",
-                model.history.seconds[1],
-                theirs,
-                note,
-            )
+            report(job, len(train), "sentences", model.history.seconds[1], theirs, note)
             del model
 
 
@@ -202,7 +204,7 @@ if __name__ == "__main__":
     parser.add_argument("corpus", nargs="?")
     parser.add_argument("treebank", nargs="?")
     parser.add_argument("--only", nargs="+", choices=jobs)
-    parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes; use 100 on a GPU")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes; use 30 on a GPU")
     options = parser.parse_args(namespace=argparse.Namespace(bert=BERT, xlmr=XLMR, language=None))
     transformers.logging.set_verbosity_error()
     print(HARDWARE)
