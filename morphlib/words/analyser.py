@@ -1,8 +1,10 @@
 """Rank the steps that could have made a word, and follow them down to its root."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import islice
 
 from .lexicon import Lexicon
 from .ranker import Ranker
@@ -12,6 +14,7 @@ from .tree import Tree
 MAX_LENGTH = 64  # longer words are left whole
 PLAUSIBLE = 0.02  # the least confidence of a reading
 LISTED, LISTED_WHOLE = 0.9, 0.99  # the least probability of a listed step, and of a listed simple word
+COMMON_FORMS = 30_000  # the words that show which kinds of form a list takes for derived
 MARKED = re.compile(r"(.*[^-\s])([-\s]+|(?=['’]s$)|(?<=\d)'?(?=[^\W\d]))([^-\s]+)")  # non-toxic, 30ish
 
 Ranked = list[tuple[float, str, Change]]  # steps with their probabilities, the likeliest first
@@ -129,7 +132,18 @@ class Analyser:
         word, lemma = written.lower(), self.lexicon.lemma(written).lower()
         if not lemma or lemma == word or word in self.lexicon.classes:
             return None
+        if (ending(lemma, word), ending(word, lemma)) in self._derived_forms:
+            return None
         return lemma, Change(f"-{ending(word, lemma)}", kind=INFLECTION)
+
+    @cached_property
+    def _derived_forms(self) -> set[tuple[str, str]]:
+        """The endings of lemma and form where the list often calls the form derived (Polish -ć, -nie)."""
+        listed = defaultdict(list)
+        for word in islice(self.lexicon.zipf, COMMON_FORMS):
+            if (lemma := self.lexicon.lemma(word).lower()) not in ("", word):
+                listed[ending(lemma, word), ending(word, lemma)].append(word in self.listed)
+        return {endings for endings, found in listed.items() if sum(found) > max(2, len(found) / 3)}
 
     def _marked_step(self, first: str, mark: str, last: str) -> Step:
         """The step at the last hyphen or space, or after a number, unless a suffix takes in the whole."""
