@@ -65,6 +65,18 @@ def test_a_bad_pair_is_quoted(line):
         learn(f"crear creación -ción\n{line}", "es")
 
 
+@pytest.mark.parametrize("affix", ["-cion", "-coin", "ción-", "-miento"])
+def test_a_mistyped_affix_is_named(affix):
+    with pytest.warns(UserWarning, match=f"found no {affix} in formación: check"):
+        learn(f"crear creación -ción\nformar formación {affix}\nmover movimiento -miento", "es")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_public_file_may_write_an_affix_otherwise(beside):
+    beside("spa.tsv", "posible\timposible\tJ\tJ\tin\tprefix\nútil\tinútil\tJ\tJ\tin\tprefix\n")
+    assert learn("spa.tsv", "es").spell("probable", prefix="in") == "improbable"
+
+
 def test_rivals_must_be_among_the_pairs_and_on_their_side():
     with pytest.raises(ValueError, match="no pair has -ción: choose rivals among -ość"):
         wug_test(SENTENCE, ["-ción", "-ość"], "ciekawy", language=learn("młody młodość -ość\n", "PL"))

@@ -61,7 +61,7 @@ def test_quotes_never_merge_the_rows_of_a_tsv_but_may_wrap_lines(tmp_path):
         "set,word,ity,ness\nA,wuggish,1,5\n,blickish,0,6\nA total,,1,11\nB,fepive,4,2\n,torive,3,3\nBy Ann",
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*for the totals")
+@pytest.mark.filterwarnings("error", "ignore:.*for the totals")
 def test_votes_give_the_clean_file_s_counts(tmp_path, text):
     (path := tmp_path / "votes.csv").write_text(text)
     assert read_votes(path, ["-ity", "-ness"]).T.to_dict("list") == {
@@ -70,6 +70,13 @@ def test_votes_give_the_clean_file_s_counts(tmp_path, text):
         "fepive": [4, 2],
         "torive": [3, 3],
     }
+
+
+def test_a_base_without_votes_is_named(tmp_path):
+    rows = "wuggish,1,5\nblickish,,\nfepive,0,0\nwuggish,,\nTotal,,\nCounted by Ann"
+    (path := tmp_path / "votes.csv").write_text(f"word,ity,ness\n{rows}")
+    with pytest.warns(UserWarning, match="left out blickish, fepive, for which there are no votes"):
+        assert read_votes(path, ["ity", "ness"]).T.to_dict("list") == {"wuggish": [1, 5]}
 
 
 def test_votes_with_two_columns_that_could_be_the_bases():

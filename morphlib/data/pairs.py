@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from ..words import Language
 from ..words.language import learn
 from ..words.learning import Pair
 from ..words.steps import shared_start
+from .funnel import some
 from .reading import read_table
 
 NOT_IN_WORDS = re.compile(r"[\s\d\0-\x1f\x7f,+#]|''")
@@ -33,7 +34,9 @@ def learn_language(pairs: PathLike | pd.DataFrame, code: str = "", encoding: str
 
 def read_pairs(pairs: PathLike | pd.DataFrame, encoding: str = "utf-8") -> list[Pair]:
     """The pairs of single words with one affix, each once and in their order."""
-    rows = [pair_of(row) for row in rows_of(pairs, encoding)]
+    table = read_table(pairs, Pair._fields, ["side"], Pair._fields, encoding)
+    public = public_columns(table)
+    rows = list(map(pair_of, table.assign(**public).to_dict("records")))
     found = dict.fromkeys(filter(None, rows))
     if not found:
         name = "the table" if isinstance(pairs, pd.DataFrame) else pairs
@@ -46,18 +49,30 @@ def read_pairs(pairs: PathLike | pd.DataFrame, encoding: str = "utf-8") -> list[
     if (skipped := rows.count(None)) > len(rows) / 50:
         message = f"skipped {skipped:,} of {len(rows):,} rows that are not two single words and one affix"
         warnings.warn(f"{message}; if Excel has made #NAME? of an affix, leave out its hyphen", stacklevel=3)
+    # The public files give many an affix in another form than its word's, and are not the user's to mend.
+    if not public and (odd := [f"{pair.affix} in {pair.derivative}" for pair in found if not is_shown(pair)]):
+        warnings.warn(
+            f"found no {some(odd)}: check the affix's spelling and the side of its hyphen. "
+            "As it stands, it is learnt as an affix that may be written so",
+            stacklevel=3,
+        )
     return list(found)
 
 
-def rows_of(pairs: PathLike | pd.DataFrame, encoding: str) -> Iterable[Mapping[str, str]]:
+def is_shown(pair: Pair) -> bool:
+    """Whether a derivative has its affix's letters, on the side that the hyphen gives."""
+    word, affix = pair.derivative.lower(), pair.affix
+    return word.endswith(affix[1:]) if affix.startswith("-") else word.startswith(affix[:-1])
+
+
+def public_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     """The two public layouts have no header, and are known by their fourth and later columns."""
-    table = read_table(pairs, Pair._fields, ["side"], Pair._fields, encoding)
     rest = table.drop(columns=list(Pair._fields)).astype("string").fillna("")
     if "side" not in table and rest.shape[1] >= 3 and rest.iloc[:, 2].isin(["prefix", "suffix"]).mean() > 0.5:
-        table = table.assign(affix=rest.iloc[:, 1], side=rest.iloc[:, 2])  # MorphyNet
-    elif rest.shape[1] and table.affix.str.contains(":").mean() > 0.5:
-        table = table.assign(affix=rest.iloc[:, 0])  # UniMorph, whose third column is as in V:N
-    return table.to_dict("records")
+        return {"affix": rest.iloc[:, 1], "side": rest.iloc[:, 2]}  # MorphyNet
+    if rest.shape[1] and table.affix.str.contains(":").mean() > 0.5:
+        return {"affix": rest.iloc[:, 0]}  # UniMorph, whose third column is as in V:N
+    return {}
 
 
 def pair_of(row: Mapping[str, str]) -> Pair | None:

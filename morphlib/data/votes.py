@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ..files import PathLike
+from .funnel import some
 from .reading import heading, read_table
 
 BASES = ("base", "bases", "word", "words", "wug", "wugs", "adjective", "stem", "nonce", "nonword", "stimulus")
@@ -44,7 +45,11 @@ def read_votes(
     if "" in votes.index:
         raise ValueError(f"{name}: the votes {votes.loc[['']].iloc[0].tolist()} are for no base")
     votes = votes.groupby("base", sort=False).sum()
-    return votes[votes.sum(axis=1) > 0]
+    blank = [word.lower() for word in labels[column][~voted & ~summary[column]] if len(word.split()) == 1]
+    totals = votes.sum(axis=1)
+    if unvoted := [base for base in dict.fromkeys([*blank, *votes.index]) if not totals.get(base)]:
+        warnings.warn(f"{name}: left out {some(unvoted)}, for which there are no votes", stacklevel=2)
+    return votes[totals > 0]
 
 
 def base_column(labels: pd.DataFrame, name: object) -> str:
