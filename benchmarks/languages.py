@@ -17,7 +17,7 @@ from morphlib.words.learning import Pair
 
 
 def tenth_of(word: str) -> int:
-    return xxh32_intdigest(word.lower().encode(), seed=15) % 10
+    return xxh32_intdigest(word.lower().encode(), seed=1502) % 10
 
 
 def misspelt(language: Language, pairs: list[Pair]) -> list[str]:
@@ -43,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path)
     parser.add_argument("code")
-    parser.add_argument("--development", action="store_true", help="score a second held-out tenth")
+    parser.add_argument("--development", action="store_true", help="score another tenth, and no simple words")
     parser.add_argument("--errors", action="store_true", help="list the errors too")
     args = parser.parse_args()
 
@@ -53,7 +53,7 @@ def main() -> None:
     for base, derivative, affix in held_out:
         right[derivative].add((base.lower(), affix))
     lists = tomllib.loads(Path(__file__).with_name("simple_words.toml").read_text("utf-8"))
-    simple = lists.get(args.code, "").split()[scored::2]
+    simple = [] if args.development else lists.get(args.code, "").split()
     split = [repr(tree) for tree in language.analyse_all(simple) if tree.base]
 
     results = {

@@ -12,6 +12,7 @@ from morphlib.data.mining import Miner
 from morphlib.data.pairs import read_pairs
 from morphlib.words import english
 from morphlib.words.learning import Pair
+from morphlib.words.lexicon import Lexicon
 
 GERMAN = [
     ("entwickeln", "Entwicklung", "-ung"),
@@ -154,6 +155,23 @@ def test_a_learnt_language_spells_by_analogy(german):
     assert (german.spell("Sinn", "un"), german.spell("schön", "un")) == ("Unsinn", "unschön")
     assert german.spell("-sinnig", "un") == "unsinnig"
     assert (german.stem("entwickeln"), english().stem("create")) == ("entwickl", "create")
+
+
+def learnt(text, code=""):
+    return ml.learn_language(pd.DataFrame(map(str.split, text.split(",")), columns=Pair._fields), code)
+
+
+def test_a_rare_suffix_borrows_the_stems_of_others():
+    french = learnt("mer marin -in, banc banquier -ier, roc roquier -ier, truc truquiste -iste")
+    assert french.spell("parc", suffix="in") == "parquin"
+
+
+def test_a_kind_of_form_that_the_pairs_derive_is_no_inflection():
+    lexicon = Lexicon("pl", {})
+    nouns = [word for word in lexicon.zipf if word.endswith("anie") and word != "czytanie"]
+    rows = [f"{noun[:-3]}ć {noun} -nie" for noun in nouns if lexicon.lemma(noun) == f"{noun[:-3]}ć"]
+    polish = learnt(",".join([*rows[:400], "czytać czytanka -nka"]), "pl")
+    assert [polish.analyse(word).kind for word in ("czytanie", "czytamy")] == ["derivation", "inflection"]
 
 
 def test_a_learnt_language_finds_inflected_forms_and_capitals(german):
