@@ -3,15 +3,17 @@
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import ftfy
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pycld2
 
+from ..words.steps import shared_start
 from .funnel import Funnel
 from .sentences import with_units_apart
 
@@ -21,45 +23,45 @@ BLOCKS = "br|p|div|li|ul|ol|h[1-6]?|hr|blockquote|table|tr|td|doc|text"
 
 
 class Step(NamedTuple):
-    """A replacement, which runs in linear time on the posts that contain one of its signs."""
+    """A replacement, which runs in linear time, in the posts that also match any `condition`."""
 
     filter: str
-    signs: list[str]
     pattern: str
     replacement: str = ""
+    condition: str = ""
 
 
 MARKDOWN = [
-    Step("quotations", [">"], r"(?m)^ {0,3}>.*"),
-    Step("code", ["    ", "\t"], r"(?m)^( {4}|\t).*"),
-    Step("code", ["```"], r"(?s)```.*?(```|$)", "\n\n"),
-    Step("code", ["`"], r"(^|[\s(])`[^`\n]*`", r"\1"),
-    Step("markup", ["\n", "- ", "* "], r"(?m)^ *(?:[-*+•]|\d+[.)]) ", "\n"),
-    Step("markup", ["#"], r"(?m)^ *#+ (.*)", "\n\\1\n"),
-    Step("markup", ["*", "~~"], r"\*+|~~"),
-    Step("links", ["]("], r"!?\[([^\[\]]*)\]\(([^()]|\([^()]*\))*\)", r"\1"),
-    Step("links", ["u/", "r/"], r"(^|[\s(])/?[ur]/\w+", r"\1"),
+    Step("quotations", r"(?m)^ {0,3}>.*"),
+    Step("code", r"(?m)^( {4}|\t).*"),
+    Step("code", r"(?s)```.*?(```|$)", "\n\n"),
+    Step("code", r"(^|[\s(])`[^`\n]*`", r"\1"),
+    Step("markup", r"(?m)^ *(?:[-*+•]|\d+[.)]) ", "\n", condition=r"\n|[-*] "),  # one "1." is no list
+    Step("markup", r"(?m)^ *#+ (.*)", "\n\\1\n"),
+    Step("markup", r"\*+|~~"),
+    Step("links", r"!?\[([^\[\]]*)\]\(([^()]|\([^()]*\))*\)", r"\1"),
+    Step("links", r"(^|[\s(])/?[ur]/\w+", r"\1"),
 ]
 HTML_AND_LINKS = [
-    Step("code", ["<"], r"(?is)<(script|style|pre)\b[^<>]*>.*?</(script|style|pre)>", "\n\n"),
-    Step("markup", ["<"], rf"(?i)</?({BLOCKS})(\s[^<>]*=[^<>]*|\s*/?)>", "\n\n"),
-    Step("markup", ["<"], rf"(?i)</?({INLINE})(\s[^<>]*=[^<>]*|\s*/?)>"),
-    Step("markup", ["_"], r"(^|[\s(\"])_{1,2}(\pL[^_]*)_{1,2}", r"\1\2"),
-    Step("markup", ["*"], r"(^|[\s(\"])\*{1,3}(\pL[^*\n]*[^*\s])\*{1,3}", r"\1\2"),
-    Step("links", ["]("], r"!?\[([^\[\]]*)\]\((https?:|www\.)([^()]|\([^()]*\))*\)", r"\1"),
-    Step("links", ["://", "www."], r"(https?://|www\.)\S*[^\s.,;:!?)]"),
+    Step("code", r"(?is)<(script|style|pre)\b[^<>]*>.*?</(script|style|pre)>", "\n\n"),
+    Step("markup", rf"(?i)</?({BLOCKS})(\s[^<>]*=[^<>]*|\s*/?)>", "\n\n"),
+    Step("markup", rf"(?i)</?({INLINE})(\s[^<>]*=[^<>]*|\s*/?)>"),
+    Step("markup", r"(^|[\s(\"])_{1,2}(\pL[^_]*)_{1,2}", r"\1\2"),
+    Step("markup", r"(^|[\s(\"])\*{1,3}(\pL[^*\n]*[^*\s])\*{1,3}", r"\1\2"),
+    Step("links", r"!?\[([^\[\]]*)\]\((https?:|www\.)([^()]|\([^()]*\))*\)", r"\1"),
+    Step("links", r"(https?://|www\.)\S*[^\s.,;:!?)]"),
 ]
 # Those of the BNC and other XML, ICE, COCA and its kin, wikis, subword files and the Penn Treebank
 CORPUS_MARKS = [
-    Step("markup", ["<"], r"<[wc] [A-Z0-9-]+>|</\w+>|<\w+( [\w:]+=\"[^<>\"]*\")+ ?/?>|<(#|,+|ICE-[^<>]*)>"),
-    Step("markup", ["[["], r"\[\[(?:[^|\[\]]*\|)?([^\[\]]*)\]\]", r"\1"),
-    Step("markup", ["@@ "], r"(\pL)@@ ", r"\1"),
-    Step("markup", ["@@", "##", "@!"], r"(^|\s)((@@|##)\d+|@!\S+)", "\n\n"),
-    Step("markup", ["@ @", "<unk>", "<UNK>"], r"@( @){2,}|<unk>|<UNK>", GAP),
-    Step("markup", [" @"], r" @([-,.])@ ", r"\1"),
-    Step("markup", ["= "], r"(?m)^ *(?:= )+([^=\n]*)(?: =)+ *$", "\n\\1\n"),
-    Step("markup", ["-LRB", "-LSB", "-LCB"], r"-L[RSC]B-", "("),
-    Step("markup", ["-RRB", "-RSB", "-RCB"], r"-R[RSC]B-", ")"),
+    Step("markup", r"<[wc] [A-Z0-9-]+>|</\w+>|<\w+( [\w:]+=\"[^<>\"]*\")+ ?/?>|<(#|,+|ICE-[^<>]*)>"),
+    Step("markup", r"\[\[(?:[^|\[\]]*\|)?([^\[\]]*)\]\]", r"\1"),
+    Step("markup", r"(\pL)@@ ", r"\1"),
+    Step("markup", r"(^|\s)((@@|##)\d+|@!\S+)", "\n\n"),
+    Step("markup", r"@( @){2,}|<unk>|<UNK>", GAP),
+    Step("markup", r" @([-,.])@ ", r"\1"),
+    Step("markup", r"(?m)^ *(?:= )+([^=\n]*)(?: =)+ *$", "\n\\1\n"),
+    Step("markup", r"-L[RSC]B-", "("),
+    Step("markup", r"-R[RSC]B-", ")"),
 ]
 SPELT = {
     "’": "'",
@@ -88,10 +90,13 @@ def clean(
     texts = list(map(plain_letters, texts))
     funnel.count("characters", sum(map(len, texts)))
     for steps, applies in (MARKDOWN, markdown), (HTML_AND_LINKS, None), (CORPUS_MARKS, None):
-        signs = "|".join(re.escape(sign) for step in steps for sign in step.signs)
-        places = [place for place in matching(texts, signs) if applies is None or applies[place]]
+        any_step = "|".join(f"(?:{step.pattern})" for step in steps)
+        places = [place for place in matching(texts, any_step) if applies is None or applies[place]]
+        marked = pa.array([texts[place] for place in places], pa.large_string())
         for step in steps:
-            replace(texts, places, step, funnel)
+            marked = replaced(marked, step, funnel)
+        for place, text in zip(places, marked.to_pylist(), strict=True):
+            texts[place] = text
     rewrite(texts, rf"^\s*(\S+\s+){{0,2}}{TAGGED}\s+{TAGGED}(\s|$)", without_tags)
     rewrite(texts, FOOTNOTE.pattern, partial(FOOTNOTE.sub, r"\1\2"))
     rewrite(texts, r" [.,](\s|$)", detokenised)
@@ -100,19 +105,15 @@ def clean(
     return texts
 
 
-def replace(texts: list[str], places: Sequence[int], step: Step, funnel: Funnel) -> None:
-    marked = sorted({place for sign in step.signs for place in places if sign in texts[place]})
-    column = pa.array([texts[place] for place in marked], pa.large_string())
-    replaced = pc.replace_substring_regex(column, step.pattern, step.replacement).to_pylist()
-    for place, new in zip(marked, replaced, strict=True):
-        old, texts[place] = texts[place], new
-        if len(new) < len(old):
-            example = "" if step.filter in funnel.examples else old[first_difference(old, new) :]
-            funnel.count(step.filter, len(old) - len(new), example)
-
-
-def first_difference(old: str, new: str) -> int:
-    return next((place for place, letter in enumerate(new) if letter != old[place]), len(new))
+def replaced(texts: pa.Array, step: Step, funnel: Funnel) -> pa.Array:
+    new = pc.replace_substring_regex(texts, step.pattern, step.replacement)
+    if step.condition:
+        new = pc.if_else(pc.match_substring_regex(texts, step.condition), new, texts)
+    removed = np.maximum(0, pc.subtract(pc.utf8_length(texts), pc.utf8_length(new)).to_numpy())
+    if removed.any():
+        before, after = (column[removed.nonzero()[0][0]].as_py() for column in (texts, new))
+        funnel.count(step.filter, removed.sum(), before[shared_start(before, after) :])
+    return new
 
 
 def matching(texts: list[str], pattern: str) -> list[int]:

@@ -1,5 +1,6 @@
 """One pass over a corpus, in parallel, resumable and out of core. Mining and productivity start with it."""
 
+import gc
 import shutil
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,7 +8,6 @@ from concurrent.futures import Executor
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import islice
-from operator import call
 from os.path import commonpath, realpath
 from pathlib import Path
 from tempfile import mkdtemp
@@ -145,11 +145,11 @@ class Pass:
     def _perform(self, tasks: Iterator[Callable[[], Any]]) -> Iterator[Any]:
         """The tasks' results in order. One batch is prepared while another runs, and no more are held."""
         if not self.executor:
-            yield from map(call, tasks)
+            yield from map(uncollected, tasks)
             return
         running: Iterable[Any] = ()
         while batch := list(islice(tasks, self.workers)):
-            finishing, running = running, self.executor.map(call, batch)
+            finishing, running = running, self.executor.map(uncollected, batch)
             yield from finishing
         yield from running
 
@@ -212,6 +212,17 @@ class Pass:
     def _chunks_of(self, batch: int) -> list[Path]:
         places = ([batch, number] for number in range(self._note(batch)["chunks"]))
         return [store.folder_of(self.work, {"study": "chunk", "at": place}) for place in places]
+
+
+def uncollected(task: Callable[[], Any]) -> Any:
+    """Run a task without the garbage collector, which would walk the lexicon often and find no cycle."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return task()
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def in_batches(sizes: dict[Path, int]) -> Iterator[list[Path]]:
