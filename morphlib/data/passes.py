@@ -216,13 +216,13 @@ class Pass:
 
 def uncollected(task: Callable[[], Any]) -> Any:
     """Run a task without the garbage collector, which would walk the lexicon often and find no cycle."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():
+        return task()
     gc.disable()
     try:
         return task()
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 def in_batches(sizes: dict[Path, int]) -> Iterator[list[Path]]:
