@@ -155,6 +155,11 @@ def test_labels_give_precision_and_overrides(dump, tmp_path):
     assert ml.mine(path, overrides=sheet).base.tolist() == ["wash", "unlock"]
 
 
+def test_a_label_sheet_may_be_a_workbook(dump, tmp_path):
+    labels.write_sheet(ml.mine(dump(about("rewash"))), tmp_path / "sheet.xlsx")
+    assert labels.read_sheet(tmp_path / "sheet.xlsx").base.tolist() == ["wash"]
+
+
 def test_kept_columns_keep_their_values(dump):
     path = dump({"body": JACKET, "Year": 1999, "id": "007", "genre": "null"})
     assert ml.mine(path, keep=["year", "id", "genre"]).iloc[0, -3:].tolist() == [1999, "007", "null"]

@@ -11,12 +11,13 @@ import pandas as pd
 from ..data.corpus import Corpus
 from ..data.index import Index, Indexer
 from ..data.passes import scratch_for
+from ..data.reading import save_sheet
 from ..data.tokenising import PUNCTUATION
 from ..files import PathLike, as_path
 from ..options import keywords, refuse_unknown
 from ..words import Language, load_language
 from .productivity_samples import ESTIMATES, at_size, growth_curve
-from .productivity_sheet import read_corrections, save_sheet, sheet_of
+from .productivity_sheet import read_corrections, sheet_of
 from .productivity_words import Judge, Vocabulary, affix_names, solid
 
 COUNTS = ["tokens", "types", "hapaxes"]
@@ -163,7 +164,7 @@ class Productivity:
             rivals = tokens.group.value_counts() if len(groups) > 1 else map(len, occurrences.values())
             table = by_group(tokens, groups["_words"], size or common_size(rivals))
             table = with_shares(table, groups["_hapaxes"]).assign(affix=affix, words=groups["_words"])
-            tables.append(groups.iloc[:, :-2].join(table[COLUMNS])[groups["_words"] > 0])
+            tables.append(self.index.labels.join(table[COLUMNS])[groups["_words"] > 0])
         return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
     def sentences(
@@ -177,7 +178,7 @@ class Productivity:
             named = forms.word[forms.word.map(solid).isin(wanted) | forms.index.map(solid).isin(wanted)]
             forms = forms[forms.word.isin(named)]
         lines = self.index.sentences(forms.index.tolist(), self._groups(group), most)
-        labels = self.index.groups.iloc[lines.group, :-2].reset_index(drop=True)
+        labels = self.index.labels.iloc[lines.group].reset_index(drop=True)
         lines = lines.assign(word=lines.word.map(forms.word))[["word", "left", "written", "right"]]
         return labels.join(lines).sort_values("word", kind="stable", ignore_index=True)
 
@@ -212,7 +213,7 @@ class Productivity:
         return {affix: self._tokens[affix] for affix in names}
 
     def _groups(self, chosen: dict[str, Any]) -> list[int]:
-        labels = self.index.groups.iloc[:, :-2]
+        labels = self.index.labels
         for name, value in chosen.items():
             if name not in labels:
                 raise ValueError(f"there are no groups by {name}; read the corpus with by={name!r}")

@@ -1,13 +1,12 @@
 """The sheet in which a user strikes out words, or adds them."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..data.reading import TRUTH, read_table
-from ..files import PathLike, atomically
+from ..files import PathLike
 
 COLUMNS = ["affix", "word", "counted"]
 
@@ -22,14 +21,6 @@ def sheet_of(affix: str, forms: pd.DataFrame) -> pd.DataFrame:
     # A spreadsheet would take -ness for a formula.
     rows = rows.assign(affix=affix.lstrip("-"), counted=np.where(rows.reason == "", "yes", "no"))
     return rows[[*COLUMNS, "tokens", "reason"]].sort_values("tokens", ascending=False, kind="stable")
-
-
-def save_sheet(sheet: pd.DataFrame, path: Path) -> None:
-    with atomically(path) as draft:
-        if path.suffix.lower() == ".xlsx":
-            sheet.to_excel(draft, index=False)
-        else:
-            sheet.to_csv(draft, index=False, encoding="utf-8-sig")
 
 
 def read_corrections(sheet: PathLike | pd.DataFrame) -> dict[str, dict[str, bool]]:

@@ -82,8 +82,6 @@ def parse_line(cells: list[str]) -> dict[str, str | None]:
 
 def complete(items: pd.DataFrame, path: Path, language: Language) -> pd.DataFrame:
     """Check a file's rows, and fill in the columns that follow from the others."""
-    if missing := [name for name in NEEDED if name not in items]:
-        raise ValueError(f"{path} lacks {', '.join(missing)}; it has {', '.join(items) or 'no rows'}")
     for name in {"derivative", "base", "prefix", "suffix", "part"} & set(items):
         items[name] = items[name].fillna("").str.strip().str.lower()
     if "prefix" not in items and "suffix" not in items:

@@ -95,6 +95,10 @@ class Index:
         """Each group's columns, then its number of `_words` and `_hapaxes`."""
         return pd.read_parquet(self.folder / "groups.parquet", partitioning=None)
 
+    @property
+    def labels(self) -> pd.DataFrame:
+        return self.groups.drop(columns=["_words", "_hapaxes"])
+
     def counts(self) -> pd.DataFrame:
         """Every word's `count`, and how often it is `capitalised` inside a sentence."""
         return pd.read_parquet(self.folder / "counts.parquet", partitioning=None)

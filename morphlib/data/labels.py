@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..files import PathLike, as_path, atomically
+from ..files import PathLike, as_path
 from ..words import Language, load_language
 from .items import lottery
-from .reading import read_table
+from .reading import TRUTH, read_table, save_sheet
 
-ANSWERS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
-ANSWERS |= dict.fromkeys(["no", "n", "0", "false"], False)
+ANSWERS = {"": None, **TRUTH}
 FIELDS = ["derivative", "prefix", "base", "suffix", "correct", "correction"]
 
 
@@ -23,8 +22,7 @@ def write_sheet(derivatives: pd.DataFrame, path: PathLike, each: int = 10, seed:
     single = derivatives[derivatives.kind != "PS"].drop_duplicates("derivative")
     shuffled = single.iloc[lottery(single.derivative, "sheet", seed).argsort()]
     sheet = shuffled.groupby(["prefix", "suffix"]).head(each).sort_values(["suffix", "prefix"])
-    with atomically(path) as draft:
-        sheet.reindex(columns=FIELDS).to_csv(draft, index=False, encoding="utf-8-sig")
+    save_sheet(sheet.reindex(columns=FIELDS), path)
 
 
 def read_sheet(path: PathLike) -> pd.DataFrame:

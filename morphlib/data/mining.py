@@ -56,11 +56,8 @@ class Miner(Reader):
         return Mined(self.obtain(out, workers, executor, self._mine))
 
     def _mine(self, read: Pass, result: Path) -> None:
-        counts, analyses, items = (
-            result / "counts.parquet",
-            read.scratch / "words.parquet",
-            result / "items.parquet",
-        )
+        counts, items = result / "counts.parquet", result / "items.parquet"
+        analyses = read.scratch / "words.parquet"
         shares = [(str(counts), part, read.workers, self.selection) for part in range(read.workers)]
         words = read.spread(find_derivatives, shares).to_arrow_table()
         attested = map(self.reading.language.is_attested, words["derivative"].to_pylist())

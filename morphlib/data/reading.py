@@ -20,7 +20,7 @@ from zipfile import BadZipFile
 import pandas as pd
 from backports import zstd
 
-from ..files import PathLike, as_path
+from ..files import PathLike, as_path, atomically
 
 MAX_LINE = 4_000_000  # characters
 LONG_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # as in `zstd --long=31`
@@ -37,15 +37,13 @@ NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?"  # as text that a number gives back: 199
 csv.field_size_limit(MAX_LINE)
 
 
+def uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in OPENERS else path
+
+
 def format_of(path: Path) -> str:
     """A file's extension under any compression: ".csv" for a.csv.gz, "" for RC_2019-01.zst."""
-    inner = path.with_suffix("") if path.suffix.lower() in OPENERS else path
-    return inner.suffix.lower()
-
-
-def stem_of(path: Path) -> str:
-    """A file's name without its format or compression."""
-    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).stem
+    return uncompressed(path).suffix.lower()
 
 
 def part_of(path: Path) -> str:
@@ -188,6 +186,15 @@ def read_table(
         )
     texts = {column: table[column].astype("string").fillna("") for column in known if column in table}
     return table.assign(**{column: text.astype(str) for column, text in texts.items()})
+
+
+def save_sheet(sheet: pd.DataFrame, path: PathLike) -> None:
+    """Write a table that a user will fill in, so that Excel opens it and `read_table` reads it back."""
+    with atomically(path) as draft:
+        if draft.suffix.lower() == ".xlsx":
+            sheet.to_excel(draft, index=False)
+        else:
+            sheet.to_csv(draft, index=False, encoding="utf-8-sig")
 
 
 def heading(cell: object) -> str:

@@ -21,7 +21,7 @@ from ..words import Language
 from .cleaning import clean, is_foreign
 from .corpus import Record, fields_of, text_field
 from .funnel import Funnel
-from .reading import format_of, stem_of
+from .reading import format_of, uncompressed
 from .sentences import split_sentences
 
 MAX_TOKEN = 200  # characters
@@ -64,7 +64,8 @@ def read_posts(records: Records, reading: Reading, funnel: Funnel) -> Iterator[P
             "file": path.as_posix(),
             "folder": path.parent.as_posix() if path.parent.name else file.parent.name,
         }
-        stem = path.with_name(stem_of(file)).as_posix() if reading.same_names else stem_of(file)
+        bare = uncompressed(path).with_suffix("")
+        stem = bare.as_posix() if reading.same_names else bare.name
         is_markdown = format_of(file) == ".md"
         funnel.count("posts", len(own))
         for record in own:
@@ -167,11 +168,10 @@ def words_in(types: pa.Array, junk: np.ndarray) -> pa.Table:
     words = pa.concat_arrays(
         [cores.take(plain), pa.array([w for words in found for w in words], pa.string())]
     )
+    places = [place for words in found for place in range(len(words))]
     table = {
         "type": np.append(plain, np.repeat(others, list(map(len, found)))),
-        "place": np.append(np.zeros_like(plain), [n for words in found for n in range(len(words))]).astype(
-            "uint8"
-        ),
+        "place": np.append(np.zeros_like(plain), places).astype("uint8"),
         "word": pc.utf8_lower(words),
         "titled": pc.match_substring_regex(words, r"^\p{Lu}\P{Lu}*$|^\p{Lu}\p{Ll}+(-\p{Lu}\p{Ll}+)+$"),
     }

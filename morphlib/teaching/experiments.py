@@ -14,10 +14,9 @@ from ..data.pairs import pair_of
 from ..data.votes import read_votes
 from ..files import fingerprint
 from ..words import Language, choose_affixes, load_language
+from ..words.learning import Pair
 from .display import lesson_file
 from .pieces import TOKENIZERS
-
-FIELDS = ("base", "derivative", "affix")
 
 
 def at_equal_size(corpus: Productivity, rivals: Sequence[str]) -> pd.DataFrame:
@@ -26,11 +25,11 @@ def at_equal_size(corpus: Productivity, rivals: Sequence[str]) -> pd.DataFrame:
     >>> at_equal_size(Productivity(["purity", "sadness", "sadness"]), ["-ity", "-ness"]).tokens.tolist()
     [1, 1]
     """
-    for affix in listed(rivals):
+    rivals = listed(rivals)
+    for affix in rivals:
         check_side(affix, corpus.language)
-    size = min(corpus.growth(affix).index[-1] for affix in listed(rivals))
-    rows = pd.concat(corpus.growth(affix, [size]) for affix in listed(rivals))
-    return rows.reset_index().set_axis(listed(rivals))
+    size = min(corpus.growth(affix).index[-1] for affix in rivals)
+    return pd.concat(corpus.growth(affix, [size]) for affix in rivals).reset_index().set_axis(rivals)
 
 
 def wug_test(
@@ -128,10 +127,10 @@ def typed_pairs(text: str) -> pd.DataFrame:
     rows = []
     for line in filter(None, map(str.strip, text.splitlines())):
         cells = re.split(r"[\s,;]+", line.strip(",;"))
-        if len(cells) != len(FIELDS) or not pair_of(dict(zip(FIELDS, cells, strict=True))):
+        if len(cells) != len(Pair._fields) or not pair_of(dict(zip(Pair._fields, cells, strict=True))):
             raise ValueError(
                 f"write a base, its derivative and the affix, as in real realidad -dad, not {line!r}"
             )
-        if tuple(cell.lower() for cell in cells) != FIELDS:
+        if tuple(cell.lower() for cell in cells) != Pair._fields:
             rows.append(cells)
-    return pd.DataFrame(rows, columns=FIELDS)
+    return pd.DataFrame(rows, columns=Pair._fields)

@@ -13,15 +13,16 @@ NUMERALS = {word: str(count) for count, word in enumerate(COUNTS)} | {
     **{"half": "/2", "quarter": "/4", "quarters": "/4", "eighth": "/8", "eighths": "/8"},
 }
 SYNONYMS = {
-    **{
-        "true": "yes",
-        "false": "no",
-        "correct": "right",
-        "v": "verb",
-        "middle": "inside",
-        "inflexion": "inflection",
-    },
-    **{"decreases": "falls", "drops": "falls", "increases": "rises", "shrinks": "narrows"},
+    "true": "yes",
+    "false": "no",
+    "correct": "right",
+    "v": "verb",
+    "middle": "inside",
+    "inflexion": "inflection",
+    "decreases": "falls",
+    "drops": "falls",
+    "increases": "rises",
+    "shrinks": "narrows",
 }
 
 
