@@ -1,6 +1,6 @@
 """Make outputs/reference/, from the data that docs/results.md names.
 
-python scripts/reference.py REDDIT TREEBANKS VOTES OUT [--jobs 16] [--only tagging slides ...]
+python scripts/reference.py REDDIT TREEBANKS VOTES OUT [--jobs 16] [--only frozen generation ...]
 
 Training is shared out among processes that keep one GPU busy, the longest studies first. The notebooks
 then find those results in OUT, add the rest, and write the report. A repeated command goes on from there.
@@ -11,6 +11,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from concurrent.futures import as_completed
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ import numpy as np
 import torch
 
 import morphlib as ml
+from morphlib.analysis.names import REGIMES
 from morphlib.runs import report
 from morphlib.runs.execution import workers
 from morphlib.runs.run import Run
@@ -31,7 +33,7 @@ from morphlib.studies.training import FOR_ALL_CELLS
 from morphlib.studies.wellformedness import METHODS, Wellformedness
 
 REFERENCE = Path(__file__).parents[1] / "outputs" / "reference"
-EPOCHS = {"Finnish-TDT": 15, "Polish-LFG": 15, "Basque-BDT": 20, "Turkish-IMST": 20}  # of fine-tuning
+EPOCHS = {"Finnish-TDT": 12, "Polish-LFG": 10, "Basque-BDT": 20, "Turkish-IMST": 15}  # of fine-tuning
 
 Task = tuple[dict[str, Any], Study]  # a run's parameters, and one of its studies
 
@@ -43,18 +45,21 @@ def taggers(given: dict[str, Any], treebank: str, regime: str, compositions: lis
     return ((given, Tagging.of(p, folder, name, regime, 0)) for name in compositions)
 
 
-def tagging(given: dict[str, Any]) -> Iterator[Task]:
+def frozen(given: dict[str, Any]) -> Iterator[Task]:
+    compositions = ["rnn", *PLAIN, *RELU, "last", "max", "attention"]
+    return taggers(given | {"epochs": 8}, "Turkish-IMST", "frozen", compositions)
+
+
+def finetuned(given: dict[str, Any]) -> Iterator[Task]:
     for treebank, epochs in EPOCHS.items():
         compositions = ["rnn", *PLAIN, *RELU] if treebank == "Turkish-IMST" else ["rnn"]
         yield from taggers(given | {"epochs": epochs}, treebank, "finetuned", compositions)
-    yield from taggers(given, "Turkish-IMST", "frozen", ["rnn", *PLAIN, *RELU, "last", "max", "attention"])
 
 
-def slides(given: dict[str, Any]) -> Iterator[Task]:
+def slides(given: dict[str, Any], regime: str) -> Iterator[Task]:
     """The slides' own recipe has a folder to itself, since its results would replace the tuned ones."""
     given = given | {"out": options.out / "slides", "recipe": "paper"}
-    yield from taggers(given, "Turkish-IMST", "finetuned", ["rnn", *PLAIN])
-    yield from taggers(given, "Turkish-IMST", "frozen", ["rnn", *PLAIN, *RELU])
+    return taggers(given, "Turkish-IMST", regime, ["rnn", *PLAIN])
 
 
 def generation(given: dict[str, Any]) -> Iterator[Task]:
@@ -104,7 +109,8 @@ def publish(given: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (slides, tagging, generation)}
+    parts: dict[str, Any] = {f"slides-{regime}": partial(slides, regime=regime) for regime in REGIMES[::-1]}
+    parts |= {part.__name__: part for part in (finetuned, generation, frozen)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for argument in "reddit", "treebanks", "votes", "out":
         parser.add_argument(argument, type=Path)
