@@ -25,14 +25,18 @@ from morphlib.models.wellformedness import train_judge, with_negatives
 from morphlib.words import english
 
 ON_THE_PRETEND_GPU = """
-import sys, tempfile, pathlib, socket, transformers
-from morphlib.check import Checks, Hardware
+import sys, tempfile, pathlib, socket, transformers, warnings
+from morphlib.check import SMALL, Checks, Hardware
+from morphlib.engine import training
 
 def forbidden(*_, **__):
     raise AssertionError("the network or the hub's kernels were asked for")
 
 socket.socket.connect = socket.getaddrinfo = forbidden
 transformers.modeling_utils.kernelize = forbidden
+training.WORTH_RECORDING = 0
+SMALL.update(hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)  # recording draws random numbers
+warnings.filterwarnings("error", ".*without CUDA graphs")
 hardware = Hardware.choose(training=True)
 assert hardware == Hardware("cuda", "mixed"), hardware
 with tempfile.TemporaryDirectory() as folder:
@@ -58,7 +62,13 @@ def on_pretend_gpu(tmp_path):
 
 
 def test_every_kind_of_model_trains_resumes_and_loads_on_a_gpu_with_no_network(on_pretend_gpu, tmp_path):
-    assert on_pretend_gpu("-c", ON_THE_PRETEND_GPU, HF_HOME=str(tmp_path)).count(" ok ") == 11
+    printed = on_pretend_gpu("-c", ON_THE_PRETEND_GPU, HF_HOME=str(tmp_path), TORCH_COMPILE_DISABLE="1")
+    assert printed.count(" ok ") == 11 and "from graphs" in printed  # a failed compile leaves them on
+
+
+def test_cuda_graphs_on_the_pretend_gpu(on_pretend_gpu):
+    tests = Path(__file__).with_name("test_engine.py")
+    assert "2 passed" in on_pretend_gpu("-m", "pytest", tests, "-k", "cuda_graphs")
 
 
 def test_notebooks_03_and_06_train_on_a_gpu(on_pretend_gpu, small_run):

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from random import Random
 
 import pytest
@@ -72,6 +73,19 @@ def test_cuda_graphs_follow_new_batches_and_new_weights(tmp_path, all_layers):
         for weight in encoder.body.encoder.parameters():
             weight.data.add_(0.1 * torch.randn_like(weight))
     assert [shape[:2] for shape in graphs.recordings] == [(4, 128), (8, 128)]
+
+
+def test_a_layer_compiles_once_for_all_layers_and_shapes(tiny_bert, monkeypatch):
+    encoder = without_dropout(tiny_bert)
+    for module in encoder.modules():
+        module.__class__ = nn.Linear if isinstance(module, Linear) else type(module)  # as on a GPU
+        module.p = 0.0
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="aot_eager"))
+    for rows in 4, 6:
+        hidden, mask = torch.randn(rows, 128, 32).requires_grad_(), torch.rand(rows, 1, 128, 128) < 0.5
+        with torch._dynamo.config.patch(error_on_recompile=True):
+            found = encoder.layers(hidden, mask, None, False, compiled=True)
+        torch.testing.assert_close(found, encoder.layers(hidden, mask, None, False))
 
 
 @given(st.lists(st.integers(1, 90), min_size=1, max_size=80), st.booleans())

@@ -79,6 +79,11 @@ def test_a_base_without_votes_is_named(tmp_path):
         assert read_votes(path, ["ity", "ness"]).T.to_dict("list") == {"wuggish": [1, 5]}
 
 
+def test_a_base_s_accents_may_be_decomposed():
+    sheet = pd.DataFrame({"word": ["n\u00e9pive", "ne\u0301pive"], "ity": 1, "ness": 2})
+    assert read_votes(sheet, ["ity", "ness"]).T.to_dict("list") == {"n\u00e9pive": [2, 4]}
+
+
 def test_votes_with_two_columns_that_could_be_the_bases():
     sheet = pd.DataFrame({"who": ["ann", "bo"], "what": ["wug", "fep"], "ity": 1, "ness": 2})
     with pytest.raises(ValueError, match="'who' or 'what' could be the bases"):

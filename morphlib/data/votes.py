@@ -33,7 +33,7 @@ def read_votes(
     column = base_column(labels[voted & ~summary.any(axis=1)], name)
     # A total is named in place of a base, or has none.
     rows = voted & ~summary[column] & ~(summary.any(axis=1) & (labels[column] == ""))
-    cells = cells[rows].set_index(labels[column][rows].str.lower().rename("base"))
+    cells = cells[rows].set_index(labels[column][rows].str.lower().str.normalize("NFC").rename("base"))
     for (base, affix), cell in cells.stack().items():
         if not re.fullmatch(r"(\d+([.,]0{1,2})?([Ee]\+00)?)?", cell):
             raise ValueError(f"{name}: {cell!r}, for {base or 'no base'} and {affix}, is not a count")

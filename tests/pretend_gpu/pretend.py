@@ -1,11 +1,11 @@
 """A pretend CUDA device for a CPU build of torch: tensors say cuda:0, and hold real values on the CPU.
 
-Mixing devices and .numpy() raise as on a GPU; autocast follows CUDA's own lists. It has no cuDNN, no CUDA
-graphs and no memory limit, and it needs g++. With this folder on PYTHONPATH, sitecustomize.py switches it on
-in every process that imports torch.
+Mixing devices and .numpy() raise as on a GPU; autocast follows CUDA's own lists. A CUDA graph repeats its
+operations on the same memory. There is no cuDNN, no stream and no memory limit, and it needs g++. With this
+folder on PYTHONPATH, sitecustomize.py switches it on in every process that imports torch.
 """
 
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -54,6 +54,36 @@ class OnGPU(torch.Tensor):
         return run(op, args, kwargs or {})
 
 
+class Stream:
+    def __init__(self, *_):
+        self.wait_stream = lambda other: None
+
+
+class Graph:
+    capturing = None
+
+    @contextmanager
+    def capture(self, *_):
+        self.steps, Graph.capturing = [], self
+        try:
+            yield
+        finally:
+            Graph.capturing = None
+
+    def record(self, op, real, named, out):
+        if op.overloadpacket is aten._local_scalar_dense:
+            raise RuntimeError("operation not permitted when stream is capturing")
+        if not op.is_view:
+            self.steps.append((op, real, named, out))
+
+    @torch.no_grad()
+    def replay(self):
+        for op, real, named, out in self.steps:
+            for old, new in zip(tree_leaves(out), tree_leaves(op(*real, **named)), strict=True):
+                if isinstance(old, torch.Tensor):
+                    old.copy_(new)
+
+
 def run(op, args, kwargs):
     tensors = [t for t in tree_leaves((args, kwargs)) if isinstance(t, torch.Tensor)]
     on_gpu, target = any(isinstance(t, OnGPU) for t in tensors), kwargs.get("device")
@@ -85,6 +115,8 @@ def run(op, args, kwargs):
         out = d, dc * f, d.sum(0)
     else:
         out = op(*real, **named)
+    if Graph.capturing:
+        Graph.capturing.record(op, real, named, out)
     if (target is not None and target.type == "cpu") or (
         op.overloadpacket is aten.copy_ and not isinstance(args[0], OnGPU)
     ):
@@ -140,6 +172,9 @@ def pretend_gpu(capability=(8, 0)):
         is_current_stream_capturing=False,
         synchronize=None,
         empty_cache=None,
+        graph_pool_handle=None,
+        current_stream=None,
+        stream=nullcontext(),
         mem_get_info=(1 << 36, 1 << 36),
         get_arch_list=["sm_75", "sm_80", "sm_90"],
         get_device_properties=SimpleNamespace(
@@ -149,6 +184,7 @@ def pretend_gpu(capability=(8, 0)):
     with ExitStack() as stack:
         for name, answer in answers.items():
             stack.enter_context(patch.object(torch.cuda, name, lambda *a, answer=answer, **k: answer))
+        stack.enter_context(patch.multiple(torch.cuda, CUDAGraph=Graph, graph=Graph.capture, Stream=Stream))
         stack.enter_context(torch.autograd.set_multithreading_enabled(False))
         stack.enter_context(patch.object(torch.nn.Module, "_apply", swapping))
         stack.enter_context(
