@@ -2,16 +2,16 @@
 
 python scripts/train_analyser.py eng.word.dev.tsv /usr/share/wordnet [--development]
 
-A tenth of the words, the test part, is never trained on; --development holds out a second tenth.
+A tenth of the words, the test part, is never trained on; --development holds out two more tenths.
 """
 
 import argparse
 import re
 import tomllib
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from xxhash import xxh32_intdigest
 
 from morphlib.hub import BERT, model_file
 from morphlib.words import lexicon as lexicons
-from morphlib.words.lexicon import Lexicon
+from morphlib.words.lexicon import EnglishLexicon, Lexicon
 from morphlib.words.ranker import Example, fit
 from morphlib.words.spelling import Allomorph, Rule, Spelling
 from morphlib.words.steps import (
@@ -56,9 +56,10 @@ FUSED = {"ability": "able ity", "ibility": "ible ity", "ization": "ize ation", "
 FUSED |= {"ification": "ify ation", "istic": "ist ic"}
 FIRST_FORMS = {"im": "in", "il": "in", "ir": "in", "em": "en"}
 LATER_FORMS = {"ise": "ize", "fy": "ify", "d": "ed", "es": "s", "r": "er", "n": "en"}
+DROPPED = ["a", "e", "y", "o", "um", "us", "is", "ia", "ium"]
 
-
-COMMON = 3.75  # the least Zipf frequency of the words that common_words.txt covers
+FOLDS = 5
+COMMON = 3.75  # the least Zipf frequency of the words that common_words.txt covers in full
 
 Morphemes = tuple[str, ...]
 Merits = tuple[float, ...]  # of each of a word's steps
@@ -66,10 +67,12 @@ Row = tuple[str, Morphemes, str]  # word, morphemes, class
 
 
 def part_of(word: str) -> str:
-    key = word.lower().encode()
-    if zlib.crc32(key) % 10 == 1:
-        return "development"
-    return "test" if xxh32_intdigest(key, seed=15) % 9 == 0 else "train"
+    tenth = xxh32_intdigest(word.lower().encode(), seed=2027) % 10
+    return "test" if tenth == 0 else "development" if tenth < 3 else "train"
+
+
+def fold_of(word: str) -> int:
+    return xxh32_intdigest(word.lower().encode()) % FOLDS
 
 
 def read_gold(path: Path, *parts: str) -> Iterator[Row]:
@@ -90,7 +93,7 @@ def canonical(word: str, morphemes: Morphemes) -> Morphemes:
             found[i + 1] = LATER_FORMS.get(found[i + 1], found[i + 1])
         else:
             found[i + 1] = "an"
-    return tuple(found)
+    return tuple("+".join(found).replace("+ify+ify", "+ify").split("+"))  # purify + -ification
 
 
 def read_wordnet(folder: Path) -> tuple[dict[str, str], dict[str, set[str]], dict[str, set[str]]]:
@@ -222,6 +225,16 @@ def find_affixes(rows: list[Row], lexicon) -> set[str]:
     return found | AFFIXES | ALWAYS_INFLECT
 
 
+def stem_changes(affixes: set[str]) -> Iterator[Change]:
+    """What any suffix may do to a known base: drop its ending (derm-al), or make it an o (retino-pathy)."""
+    for suffix in sorted(affix for affix in affixes if affix.startswith("-") and len(affix) > 2):
+        link = "" if suffix[1] in "aeiouy" else "o"
+        if not link or (suffix not in AFFIXES and len(suffix) > 3):
+            yield from (Change(suffix, "", old, link + suffix[1:], regular=False) for old in DROPPED)
+    yield from (Change("-le", "", letter, f"{letter * 2}le", regular=False) for letter in "bdgpz")
+    yield Change("-ar", "", "le", "ular", regular=False)
+
+
 def find_changes(rows: list[Row], affixes: set[str], known: set[str]) -> list[Change]:
     """The changes that the written rules allow, and those that the gold file shows."""
     seen = Counter[Change]()
@@ -245,9 +258,29 @@ def find_changes(rows: list[Row], affixes: set[str], known: set[str]) -> list[Ch
         is_rare = count < 3 and (change.affix in ALWAYS_INFLECT or not change.new.endswith(change.affix[1:]))
         if not is_rare and (count > 1 or is_plain):
             found[change[:4]] = change._replace(regular=count >= 5 or (is_plain and not change.old))
+    for change in stem_changes(affixes - ALWAYS_INFLECT - MAY_INFLECT):
+        found.setdefault(change[:4], change)
     changes = [*found.values(), Change("en-", "em")]
     inflected = [c._replace(kind=INFLECTION) for c in changes if c.affix in ALWAYS_INFLECT | MAY_INFLECT]
     return [change for change in changes if change.affix not in ALWAYS_INFLECT] + inflected
+
+
+def find_roots(rows: list[Row]) -> dict[str, int]:
+    counts = Counter(morpheme for _, morphemes, _ in rows if morphemes[1:] for morpheme in morphemes)
+    return {morpheme: min(count.bit_length(), 4) for morpheme, count in sorted(counts.items())}
+
+
+def find_bound_forms(lexicon: Lexicon) -> dict[str, dict[str, int]]:
+    """What stands before, and after, a dictionary word in three or more of the lexicon's lemmas."""
+    starts, ends = Counter[str](), Counter[str]()
+    for word in {*lexicon.zipf, *lexicon.known}:
+        if word.isalpha() and word.isascii() and lexicon.lemmas.get(word, word) == word:
+            starts.update(word[:cut] for cut in range(3, len(word) - 4) if word[cut:] in lexicon.classes)
+            ends.update(word[cut:] for cut in range(4, len(word) - 3) if word[:cut] in lexicon.classes)
+    return {
+        name: {form: min(count.bit_length(), 7) for form, count in sorted(counts.items()) if count > 2}
+        for name, counts in {"starts": starts, "ends": ends}.items()
+    }
 
 
 class Teacher:
@@ -272,7 +305,7 @@ class Teacher:
         elif morphemes[1:] and change.affix == f"-{morphemes[-1]}":
             yield [(base, morphemes[:-1])]
 
-    def value(self, step: Step, morphemes: Morphemes, depth: int = 0) -> tuple[float, list]:
+    def value(self, step: Step, morphemes: Morphemes) -> tuple[float, list]:
         """The most gold morphemes that can be found after a step, and the parts that find them."""
         if step[1] is WHOLE:
             return float(morphemes == (step[0],)), []
@@ -304,7 +337,20 @@ class Teacher:
             return 4 if is_verb and change.affix != "-able" else 2.9 if change.kind == INFLECTION else 1 + fit
         return fit + (0.8 if not change.head and base in classes else 0)
 
-    def examples(self, written: str, morphemes: Morphemes, inflected: bool) -> Iterator[tuple]:
+    def is_plainly_complex(self, word: str) -> bool:
+        """Whether the dictionaries list a word as an inflected form, or explain it by one of its parts."""
+        classes, links = self.lexicon.classes, self.lexicon.links
+        parts = [
+            base for base, change in self.steps(word) if change.kind == DERIVATION and len(base) < len(word)
+        ]
+        for cut in range(3, len(word) - 2):
+            if word[:cut] in classes and word[cut:] in classes:
+                parts += word[:cut], word[cut:]
+        is_explained = any(links.get(f"{word} {part}", "")[:1].isalpha() for part in parts)
+        return is_explained or self.lexicon.lemmas.get(word, word) != word
+
+    def examples(self, written: str, morphemes: Morphemes, inflected: bool) -> Iterator[tuple[str, Merits]]:
+        """The merits of a word's steps, and of those of the words inside it."""
         word = written.lower()
         steps = self.steps(word)
         values = [self.value(step, morphemes) for step in steps]
@@ -319,8 +365,29 @@ class Teacher:
             yield written, tuple(1 if i == best else second[i] * (i in right) for i in range(len(steps)))
         for i in right:
             for part, its_morphemes in values[i][1]:
-                part = self.lexicon.cased_base(part, written, steps[i][1])
-                yield from self.examples(part, its_morphemes, False)
+                if its_morphemes[1:] or not self.is_plainly_complex(part):  # the gold often stops early
+                    part = self.lexicon.cased_base(part, written, steps[i][1])
+                    yield from self.examples(part, its_morphemes, False)
+
+
+def examples_by_fold(
+    rows: list[Row], changes: Changes, tables: dict
+) -> Iterator[tuple[str, list[Step], Example]]:
+    """Each word as it looks with only the other folds' roots known, which is how a new word will look."""
+    entries = {word.lower() for word, _, _ in rows}
+    for fold in range(FOLDS):
+        lexicon = EnglishLexicon(find_roots([row for row in rows if fold_of(row[0]) != fold]), **tables)
+        teacher, found = Teacher(lexicon, changes), Counter[tuple[str, Merits]]()
+        for word, morphemes, word_class in rows:
+            if fold_of(word) == fold:
+                found.update(set(teacher.examples(lexicon.cased(word), morphemes, word_class[0] == "1")))
+        for (word, merits), count in sorted(found.items()):
+            steps = teacher.steps(word.lower())
+            weight = (
+                2 if lexicon.zipf.get(word.lower(), 0) >= 2 else 0.7
+            )  # users mostly ask about known words
+            weight *= 1.4 if word.lower() in entries else 0.7  # the gold takes more care over its own entries
+            yield word, steps, Example(lexicon.features(word, steps), list(merits), weight * count**0.5)
 
 
 def main() -> None:
@@ -330,7 +397,9 @@ def main() -> None:
     parser.add_argument("--development", action="store_true")
     args = parser.parse_args()
 
-    gold = read_gold(args.gold, "train") if args.development else read_gold(args.gold, "train", "development")
+    parts = ["train"] if args.development else ["train", "development"]
+    gold = read_gold(args.gold, *parts)
+    held_out = {word.lower() for word, _, _ in read_gold(args.gold, *{"development", "test"} - {*parts})}
     rows = [(w, canonical(w, morphemes), word_class) for w, morphemes, word_class in gold if w.isalpha()]
     classes, linked, defined = read_wordnet(args.wordnet)
     lemmas = {lemma.lower() for lemma in lexicons.lemmas("en").values() if len(lemma) > 3 and lemma.isalpha()}
@@ -340,27 +409,20 @@ def main() -> None:
     changes += [change for (_, change), _ in labels.values() if change.kind in (DERIVATION, INFLECTION)]
     teacher = Teacher(lexicon, Changes(changes))
     lexicon.links = find_links(lexicon, teacher.changes, linked, defined)
+    tables = {"classes": classes, "rare": rare, "links": lexicon.links, **find_bound_forms(lexicon)}
 
-    found = Counter[tuple[str, Merits]]()
-    for word, morphemes, word_class in rows:
-        found.update(set(teacher.examples(lexicon.cased(word), morphemes, word_class[0] == "1")))
     examples, gold_bases = [], defaultdict(set)
-    for (word, merits), count in sorted(found.items()):
-        steps = teacher.steps(word.lower())
-        weight = 2 if lexicon.zipf.get(word.lower(), 0) >= 2 else 0.7  # users mostly ask about known words
-        examples.append(Example(lexicon.features(word, steps), list(merits), weight * count**0.5))
-        gold_bases[word] |= {base for (base, _), merit in zip(steps[1:], merits[1:], strict=True) if merit}
+    for word, steps, example in examples_by_fold(rows, teacher.changes, tables):
+        if word.lower() not in held_out:  # it may be the base of a training word
+            examples.append(example)
+            gold_bases[word] |= {base for base, _ in compress(steps[1:], example.merits[1:])}
     print(f"{len(teacher.changes.all):,} changes, {len(examples):,} examples")
 
     listed = simple_words(teacher, gold_bases) | irregular_forms(lexicon)
     listed |= {word: step for word, (step, _) in labels.items()}
-    ranker = fit(examples, width=16, epochs=7, members=4)
-    tables = {
-        "classes": classes,
-        "rare": rare,
-        "links": lexicon.links,
-        "opaque": find_opaque(lexicon, labels),
-    }
+    ranker = fit(examples, width=16, epochs=3, members=3, least=4)
+    roots = {root: count for root, count in find_roots(rows).items() if root not in held_out}
+    tables |= {"roots": roots, "opaque": find_opaque(lexicon, labels)}
     (WORDS / "english.npz").write_bytes(ranker.to_bytes(changes=teacher.changes.all, listed=listed, **tables))
 
 

@@ -62,13 +62,22 @@ def cuts(items):
         "anti-age": "[anti- age]",
         "30ish": "[30 -ish]",
         "rizzless": "[rizz -less]",
+        "curiosity": "[curious -ity]",
+        "identify": "[identity -ify]",
+        "verify": "[verity -ify]",
+        "specify": "[specific -ify]",
+        "schoolgirls": "[[school girl] -s]",
+        "courtyard": "[court yard]",
     }.items(),
 )
 def test_trees(word, tree):
     assert repr(ml.analyse(word)) == tree
 
 
-@pytest.mark.parametrize("word", ["finish", "corner", "mother", "summer", "king", "news", "", "un" * 100])
+@pytest.mark.parametrize(
+    "word",
+    ["finish", "corner", "mother", "summer", "king", "news", "mister", "figment", "clumsy", "", "un" * 100],
+)
 def test_simple_words_stay_whole(word):
     tree = ml.analyse(word)
     assert (tree.morphemes, tree.base, tree.affix, tree.kind) == ((word,), None, None, None)
@@ -141,6 +150,26 @@ def test_mining_makes_no_keys_of_accidents_and_counts_stacked_affixes(tmp_path):
     mined = Miner(words).run(tmp_path, workers=1)
     assert cuts(mined.items()) == {"unwearable": ("un", "wear", "able")}
     assert mined.funnel().removed["derivatives", "stacked affixes"] == 1
+
+
+@pytest.mark.parametrize(
+    ("kept", "left"),
+    [
+        ("viewership", "stealthship"),
+        ("pro-feminist", "prolink"),
+        ("illiquid", "in-person"),
+        ("vice-principal", "vice-like"),
+        ("extra-stiff", "extra-money"),
+        ("pan-slavic", "panhandles"),
+        ("hatchling", "labelling"),
+        ("shakiness", "shakyness"),
+        ("Paganism", "Broadcastify"),
+    ],
+)
+def test_mining_tells_a_derivative_from_its_lookalike(kept, left):
+    words = corpus(kept, left)
+    assert list(ml.mine(words).derivative) == [kept.lower().replace("-", "")]
+    assert len(ml.mine(words, screen=False)) == 2
 
 
 def test_the_full_lexicon_gives_lemmas_on_any_base():

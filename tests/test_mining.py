@@ -117,7 +117,7 @@ def test_typos_names_and_comparatives_are_set_aside_unless_screening_is_off(dump
     posts = [about("Ivanovic"), about("rarer"), about("disolved"), about("actualy"), "The rarest.", JACKET]
     mined, funnel = removed(dump(*posts), tmp_path)
     assert mined.items().derivative.tolist() == ["unwearable"]
-    assert funnel[["typos", "names", "comparatives"]].tolist() == [1, 1, 1]
+    assert funnel[["typos", "names", "comparatives"]].tolist() == [2, 1, 1]
     assert {"ivanovic", "rarer", "disolved", "actualy"} <= set(ml.mine(dump(*posts), screen=False).derivative)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import morphlib as ml
+from morphlib.analysis.productivity import Productivity
 from morphlib.analysis.productivity_samples import at_size
 
 pytestmark = pytest.mark.filterwarnings("ignore:the filter for")
@@ -208,3 +209,10 @@ def test_a_common_word_on_a_changed_stem_counts_with_its_inflections():
     corpus = ml.Productivity(["identify", "identified", "identifies", "into", "informal"])
     assert corpus.words("-ify").to_dict() == {"identify": 3}
     assert corpus.words("in-").to_dict() == {"informal": 1}
+
+
+def test_counts_and_the_analyser_agree_on_common_words():
+    corpus = Productivity(dict.fromkeys(["clarity", "community", "unless", "unspoken", "into", "insane"], 20))
+    counted = {affix: list(corpus.words(affix).index) for affix in ("-ity", "un-", "in-")}
+    assert counted == {"-ity": ["clarity"], "un-": ["unspoken"], "in-": ["insane"]}
+    assert ml.analyse("clarity").morphemes == ("clear", "ity") and ml.analyse("community").opaque

@@ -1,11 +1,9 @@
 """Decide which of a corpus's words count for an affix, and as which type."""
 
 import re
-import tomllib
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -19,6 +17,8 @@ from ..words.steps import DERIVATION, INFLECTION
 COMMONER = 5  # how many times more frequent than a typo the intended word is
 COMMON = 4  # Zipf: ten in a million words
 ENGLISH_ENDINGS = "(?:e?s|e?d|ing|e?r|e?st)?(?:'s)?"
+# What the analyser calls other affixes, but counts take for the same.
+ENGLISH_FORMS = {"-ity": ["icity", "osity"], "-ion": ["ation", "ition"], "-able": ["ible"]}
 INFLECTED = {"y": ["i"], "e": ["ing"], "o": ["a", "i", "e"], "a": ["e", "i"]}
 
 
@@ -63,15 +63,12 @@ class Judge:
             language = language.with_affixes(self.prefix.split(), self.suffix.split())
         self.language, self.lexicon = language, language.analyser.lexicon
         self.common = vocabulary.common
-        self.notes = notes_on(affix, language)
+        self.forms = ENGLISH_FORMS.get(affix, []) if language.code == "en" else []
         self.names = set() if self.lexicon.capitalises_nouns else vocabulary.names
 
     def table(self, corrections: dict[str, bool]) -> pd.DataFrame:
         """A row for each written form that has the affix's letters: its `word`, `count` and `reason`."""
-        noted = {"derived": "", "opaque": "" if self.opaque else "opaque", "simple": "not derived"}
-        decisions = {word: reason for kind, reason in noted.items() for word in self.notes[kind]}
-        decisions = {word: decisions[word] for word in decisions if word not in self.language.corrections}
-        decisions |= {word: "" if counted else "struck out" for word, counted in corrections.items()}
+        decisions = {word: "" if counted else "struck out" for word, counted in corrections.items()}
         forms = self.counts[self.counts.index.str.contains(self._pattern(decisions))]
         verdicts = [self._judge_or_cut(written) for written in forms.index]
         table = pd.DataFrame(verdicts, forms.index, Verdict._fields, dtype=str).assign(count=forms)
@@ -103,7 +100,7 @@ class Judge:
         name = self.prefix or self.suffix
         changes = [change for change in self.language.analyser.changes.all if change.affix == self.affix]
         learnt = [form for change in changes if len(form := change.head or change.new) >= len(name)]
-        forms = {*self.language.forms(name), *learnt, *self.notes["forms"]}
+        forms = {*self.language.forms(name), *learnt, *self.forms}
         if self.suffix:  # an inflection can change a last vowel: -ities, -izing
             forms |= {form[:-1] + end for form in forms for end in INFLECTED.get(form[-1], [])}
         pattern = f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
@@ -139,10 +136,10 @@ class Judge:
 
     def _doubt(self, tree: Tree, base: Tree) -> str:
         word, root = tree.word.lower(), base.word.lower()
+        if tree.opaque:
+            return "" if self.opaque else "opaque"
         if self._is_listed(word):
-            if not any(self._is_listed(inner.word) for inner in descent(base)):
-                return "unknown base"
-            return "opaque" if tree.opaque and not self.opaque else ""
+            return "" if any(self._is_listed(inner.word) for inner in descent(base)) else "unknown base"
         is_name = word in self.names and root not in self.names  # Kafkaesque has its capital from Kafka
         if is_name and (self.uses[word] > 2 or not self._is_sound(base)):
             return "name"
@@ -176,7 +173,7 @@ class Judge:
         if not tree.affix or tree.affix.startswith("-") != bool(self.suffix):
             return False
         name = self.language.canonical(tree.affix.strip("-"))
-        return name in (self.prefix or self.suffix, *self.notes["forms"])
+        return name in (self.prefix or self.suffix, *self.forms)
 
     def _is_listed(self, word: str) -> bool:
         return word.lower() in self.lexicon.classes
@@ -184,7 +181,8 @@ class Judge:
     def _fits(self, base: Tree) -> bool:
         """Whether a base may be of a class that the affix takes."""
         classes = self.lexicon.classes.get(base.word.lower(), "").lower()
-        return not classes or not self.notes["takes"] or any(name in classes for name in self.notes["takes"])
+        takes = self.language.takes.get(self.prefix or self.suffix, "").lower()
+        return not classes or not takes or any(name in classes for name in takes)
 
     def _is_sound(self, base: Tree) -> bool:
         """Whether a base is in the dictionary, or is made from a word that is and is itself in use."""
@@ -219,13 +217,6 @@ class Judge:
         least = COMMONER * self.uses.get(word, 1)
         likely = (other for other, far, _ in near if other.endswith(word[-2:] if far == 1 else self.suffix))
         return next((other for other in likely if self.uses[other] >= least and self._is_listed(other)), None)
-
-
-def notes_on(affix: str, language: Language) -> dict[str, list[str]]:
-    """What productivity_english.toml says of an affix."""
-    notes = tomllib.loads(Path(__file__).with_name("productivity_english.toml").read_text("utf-8"))
-    own = notes.get(affix, {}) if language.code == "en" else {}
-    return defaultdict(list, {name: words.split() for name, words in own.items()})
 
 
 def head_of(tree: Tree) -> Tree:

@@ -13,8 +13,8 @@ from .tree import Tree
 
 MAX_LENGTH = 64  # longer words are left whole
 PLAUSIBLE = 0.02  # the least confidence of a reading
-LISTED, LISTED_WHOLE = 0.9, 0.99  # the least probability of a listed step, and of a listed simple word
 COMMON_FORMS = 30_000  # the words that show which kinds of form a list takes for derived
+LISTED = 0.9  # the least probability of a listed step; a listed simple word is certain
 MARKED = re.compile(r"(.*[^-\s])([-\s]+|(?=['’]s$)|(?<=\d)'?(?=[^\W\d]))([^-\s]+)")  # non-toxic, 30ish
 
 Ranked = list[tuple[float, str, Change]]  # steps with their probabilities, the likeliest first
@@ -92,6 +92,9 @@ class Analyser:
 
     def _rank_steps(self, written: str) -> Ranked:
         word = written.lower()
+        listed = self.listed.get(word) or self._listed_inflection(written)
+        if listed and not listed[1].kind:
+            return [(1.0, *listed)]
         steps = self.changes.steps(word, self.lexicon.known, self.lexicon.accented)
         if not steps[1:]:
             probabilities = [1.0]
@@ -105,11 +108,10 @@ class Analyser:
                 form = base, change._replace(kind=INFLECTION)
                 if form in steps:
                     likely[form] = likely.get(form, 0) + likely.pop((base, change))
-        if listed := self.listed.get(word) or self._listed_inflection(written):
+        if listed:
             same = [step for step in likely if is_same(step, listed)] or [listed]
-            least = LISTED if listed[1].kind else LISTED_WHOLE
-            likely = {step: (1 - least) * p for step, p in likely.items()}
-            likely[same[0]] = likely.get(same[0], 0) + least
+            likely = {step: (1 - LISTED) * p for step, p in likely.items()}
+            likely[same[0]] = likely.get(same[0], 0) + LISTED
         return sorted(((p, *step) for step, p in likely.items()), key=lambda step: -step[0])
 
     def _by_length(self, word: str, steps: list[Step]) -> list[float]:

@@ -16,7 +16,7 @@ from ..options import keywords, refuse_unknown
 from .analyser import Analyser
 from .corrections import Correction
 from .learning import Analogy, Pair, classes_of, listed_steps, train
-from .lexicon import Lexicon, bases_of, frequencies, read_vocabulary
+from .lexicon import EnglishLexicon, Lexicon, bases_of, frequencies, read_vocabulary
 from .ranker import Ranker, read_ranker
 from .segmenting import CONVINCING, Analysis, Segmenter
 from .spelling import Allomorph, Rule, Spelling
@@ -51,6 +51,9 @@ class Language:
         bases: str = "",
         model: str = "",
         on_names: str = "",
+        seldom_new: str = "",
+        compounding: str = "",
+        takes: Mapping[str, str] = {},
         closing: str = "",
         prefer_attested: bool = False,
         irregular: str | Mapping[str, str] = "",
@@ -66,6 +69,8 @@ class Language:
         if not re.fullmatch(r"([a-z]{2,3}(-\w+)?)?", code):
             raise ValueError(f"code is a language's short code, such as de, not {code!r}")
         self.code, self.on_names, self.is_learnt = code, listed(on_names), bool(pairs)
+        self.seldom_new, self.compounding = frozenset(listed(seldom_new)), frozenset(compounding.split())
+        self.takes = dict(takes)
         self.prefixes = tuple(sorted(set(listed(prefixes))))
         self.suffixes = tuple(sorted(set(listed(suffixes))))
         self._inventory = [*self.prefixes, *self.suffixes, *allomorphs]
@@ -338,7 +343,7 @@ def english_ranker() -> tuple[Ranker, Lexicon, list[Change], dict[str, Step]]:
     ranker, tables = read_ranker(Path(__file__).with_name("english.npz").read_bytes())
     changes = [Change(*fields) for fields in tables.pop("changes")]
     listed = {word: (base, Change(*fields)) for word, (base, fields) in tables.pop("listed").items()}
-    return ranker, Lexicon("en", **tables), changes, listed
+    return ranker, EnglishLexicon(**tables), changes, listed
 
 
 def load_language(language: Language | PathLike | None = None) -> Language:

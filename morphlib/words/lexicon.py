@@ -5,10 +5,13 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.metadata import version
 from itertools import takewhile
+from typing import Any
 
 from ..files import atomically
 from ..hub import model_file
 from .steps import COMPOUNDING, DERIVATION, Change, Step, unaccented
+
+Counts = Mapping[str, int]
 
 
 class Lexicon:
@@ -83,19 +86,19 @@ class Lexicon:
             )
         return self.cased(base) if self.capitalises_nouns else base
 
-    def _profile(self, word: str) -> tuple[float, str]:
-        """A word's frequency, and what the dictionaries say of it."""
+    def _profile(self, word: str) -> tuple[float, str, str]:
+        """A word's frequency, what the dictionaries say of it, and its lemma."""
         if lemma := self.lemmas.get(word):
             status = "l" if lemma == word else "f"
         else:
-            status = "c" if self.lemmas.get(word.capitalize()) else "?"
-        return self.zipf.get(word, 0), status + self.classes.get(word, "")
+            lemma = self.lemmas.get(word.capitalize(), "")
+            status = "c" if lemma else "?"
+        return self.zipf.get(word, 0), status + self.classes.get(word, ""), lemma.lower()
 
     def features(self, written: str, steps: list[Step]) -> list[list[str]]:
         """For each step, what the ranker sees of the word, the change and the base."""
         word = written.lower()
-        zipf, classes = self.profile(word)
-        lemma = self.lemma(word).lower() if classes[0] != "?" else ""
+        zipf, classes, lemma = self.profile(word)
         shared = [
             f"w{classes}",
             f"z{int(zipf * 2)}{classes[0]}",
@@ -105,10 +108,10 @@ class Lexicon:
         ]
         rows = []
         for base, (affix, head, old, new, kind, _) in steps:
-            base_zipf, base_classes = self.profile(base)
+            base_zipf, base_classes, _ = self.profile(base)
             link, side = self.links.get(f"{word} {base}", ""), kind[:1] + ("<" if head else ">")
             if kind == COMPOUNDING:
-                head_zipf, head_classes = self.profile(head)
+                head_zipf, head_classes, _ = self.profile(head)
                 how = [
                     f"+{head_classes}",
                     f"+{int(head_zipf * 2)}/{min(len(head), 6)}",
@@ -145,6 +148,35 @@ class Lexicon:
             if word[-size:] in self.known:
                 return f"{size}{word[:-size] in self.known}{min(len(word) - size, 4)}"
         return "0"
+
+
+class EnglishLexicon(Lexicon):
+    """Also knows bound forms, each with the rough logarithm of its count.
+
+    roots: the morphemes inside the training words.
+    starts, ends: what stands before, and after, a dictionary word in several longer words (retino, pathy).
+    """
+
+    def __init__(
+        self, roots: Counts, starts: Counts, ends: Counts, rare: Iterable[str], **tables: Any
+    ) -> None:
+        super().__init__("en", rare=[*rare, *(root for root in roots if len(root) > 3)], **tables)
+        self.roots, self.starts, self.ends = roots, starts, ends
+
+    def features(self, written: str, steps: list[Step]) -> list[list[str]]:
+        rows, roots = super().features(written, steps), self.roots
+        as_root = f"R{roots.get(steps[0][0])}"
+        for row, (base, (affix, head, old, new, kind, _)) in zip(rows, steps, strict=True):
+            side = kind[:1] + ("<" if head else ">")
+            row += (
+                as_root,
+                f"r{side}{roots.get(base)}{base in self.zipf}",
+                f"H{side}{self.starts.get(head or base)}/{self.ends.get(base)}",
+                f"h{side}{roots.get(head)}{head in self.known}{len(head)}" if head else affix + base[-3:],
+                f"C{side}{head[-1]}|{base[:2]}" if head else f"C{side}{old} {new[: 1 - len(affix)]}",
+                f"N{side}{len(base)}{base in self.known}",
+            )
+        return rows
 
 
 @cache

@@ -56,12 +56,15 @@ def read_ranker(content: bytes) -> tuple[Ranker, dict[str, Any]]:
         return Ranker(tables.pop("names"), vectors, stored["hidden"], stored["output"]), tables
 
 
-def fit(examples: Sequence[Example], width: int, epochs: int, members: int = 1) -> Ranker:
-    """Train several networks, and set them side by side as one that gives their mean score."""
+def fit(examples: Sequence[Example], width: int, epochs: int, members: int = 1, least: int = 3) -> Ranker:
+    """Train several networks, and set them side by side as one that gives their mean score.
+
+    least: the fewest examples that a feature must have.
+    """
     from scipy.linalg import block_diag
 
     seen = Counter(chain.from_iterable(set(chain(*example.features)) for example in examples))
-    names = sorted(name for name, count in seen.items() if count > 2)
+    names = sorted(name for name, count in seen.items() if count >= least)
     row_of = {name: row for row, name in enumerate(names, 1)}
     rows = [np.array([[row_of.get(name, 0) for name in step] for step in e.features]) for e in examples]
     shapes = {(len(names) + 1, width): 0.02, (width, HIDDEN): width**-0.5, (HIDDEN,): HIDDEN**-0.5}

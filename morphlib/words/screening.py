@@ -22,17 +22,21 @@ class Evidence:
         self, word: str, analysis: Analysis, count: int, capitalised: int, probability: float = 1
     ) -> str | None:
         """Why a word is probably not the derivative that it looks like, if there is a reason."""
+        is_listed = self.lexicon.is_listed(word.replace("-", ""))
+        is_unfit = not is_listed and not self.fits_base(analysis)
         if "-" in word:  # the writer marked the cut
-            return "doubtful" if probability < LIKELY else None
+            first, _, last = word.partition("-")
+            is_compound = self.language.compounding & {f"{first}-", f"-{last}"}
+            return "doubtful" if is_compound or is_unfit or probability < LIKELY else None
         tree = self.language.analyse(word)
         if tree.kind == INFLECTION and tree.affix in [f"-{suffix}" for suffix in analysis.suffixes]:
             return "comparatives"
-        is_named = capitalised > count / 2 and not self.lexicon.capitalises_nouns
-        if is_named and set(self.language.on_names).isdisjoint(analysis.suffixes):
+        if capitalised > count / 2 and not self.keeps_capital(word, analysis):
             return "names"
-        is_listed = self.lexicon.is_listed(word)
         if not is_listed and self.is_typo(word, analysis, count):
             return "typos"
+        if is_unfit or not (is_listed or self.language.seldom_new.isdisjoint(analysis.affixes)):
+            return "doubtful"
         if probability < (LIKELY if is_listed else SURE) or (tree.derivation or tree).opaque:
             return "doubtful"
         if (
@@ -45,11 +49,27 @@ class Evidence:
             return "doubtful"
         return None if is_listed or self.is_well_spelt(tree.lemma, word, analysis) else "typos"
 
+    def fits_base(self, analysis: Analysis) -> bool:
+        """Whether a lone affix has a base of a class that it takes: extra-stiff, but not extra-money."""
+        takes = self.language.takes.get("+".join(analysis.affixes))
+        words = analysis.base.lower(), self.lexicon.lemma(analysis.base).lower()
+        return not takes or any(
+            name in takes for word in words for name in self.lexicon.classes.get(word, "")
+        )
+
+    def keeps_capital(self, word: str, analysis: Analysis) -> bool:
+        """Whether a derivative may have a capital without being a name: Marxism, but not Broadcastify."""
+        has_reason = self.lexicon.is_listed(word) or not self.lexicon.classes.get(analysis.base, "").islower()
+        takes_names = not set(self.language.on_names).isdisjoint(analysis.suffixes)
+        return self.lexicon.capitalises_nouns or (takes_names and has_reason)
+
     def is_well_spelt(self, lemma: str, word: str, analysis: Analysis) -> bool:
-        """Whether a word has the usual spelling, or simply joins its parts."""
+        """Whether a word has the usual spelling, or simply joins its parts where no dictionary objects."""
         prefix, base, suffix = "".join(analysis.prefixes), analysis.base, "".join(analysis.suffixes)
-        usual = [self.language.spell(base, prefix, form) for form in self.language.forms(suffix)]
-        return not {word, lemma.lower()}.isdisjoint(map(str.lower, [*usual, prefix + base + suffix]))
+        right = [self.language.spell(base, prefix, form) for form in self.language.forms(suffix)]
+        if not any(map(self.lexicon.is_listed, right)):
+            right.append(prefix + base + suffix)
+        return not {word, lemma.lower()}.isdisjoint(map(str.lower, right))
 
     def is_typo(self, word: str, analysis: Analysis, count: int) -> bool:
         """Whether a slip of the usual kinds leads here from a far commoner word of another build."""

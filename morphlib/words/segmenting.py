@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from .analyser import MAX_LENGTH, PLAUSIBLE, Analyser
 from .spelling import Spelling
-from .steps import Change, Changes
+from .steps import DERIVATION, Change, Changes
 
 MOST_AFFIXES = 4
-CONVINCING = 0.35  # the least probability of a cut that is accepted
+CONVINCING = 0.45  # the least probability of a cut that is accepted
 
 
 class Analysis(NamedTuple):
@@ -91,6 +91,6 @@ class Segmenter:
 
     def _stands_for(self, affix: str, change: Change, word: str) -> bool:
         """Whether an affix is the analyser's, or the inventory's name for it: -ation for -ion in creation."""
-        if change.affix in self.changes.affixes:
+        if change.affix in self.changes.affixes or change.kind != DERIVATION:
             return change.affix == affix
         return word.endswith(affix[1:]) if affix.startswith("-") else word.startswith(affix[:-1])
