@@ -215,4 +215,5 @@ def test_counts_and_the_analyser_agree_on_common_words():
     corpus = Productivity(dict.fromkeys(["clarity", "community", "unless", "unspoken", "into", "insane"], 20))
     counted = {affix: list(corpus.words(affix).index) for affix in ("-ity", "un-", "in-")}
     assert counted == {"-ity": ["clarity"], "un-": ["unspoken"], "in-": ["insane"]}
+    assert list(Productivity({"truthiness": 20, "witness": 20}).words("-ness").index) == ["truthiness"]
     assert ml.analyse("clarity").morphemes == ("clear", "ity") and ml.analyse("community").opaque

@@ -62,6 +62,9 @@ class Judge:
         if not self.is_known:
             language = language.with_affixes(self.prefix.split(), self.suffix.split())
         self.language, self.lexicon = language, language.analyser.lexicon
+        self.labelled = {
+            word for word, (_, step) in language.analyser.listed.items() if step.kind == DERIVATION
+        }
         self.common = vocabulary.common
         self.forms = ENGLISH_FORMS.get(affix, []) if language.code == "en" else []
         self.names = set() if self.lexicon.capitalises_nouns else vocabulary.names
@@ -136,10 +139,10 @@ class Judge:
 
     def _doubt(self, tree: Tree, base: Tree) -> str:
         word, root = tree.word.lower(), base.word.lower()
-        if tree.opaque:
-            return "" if self.opaque else "opaque"
         if self._is_listed(word):
-            return "" if any(self._is_listed(inner.word) for inner in descent(base)) else "unknown base"
+            if not any(self._is_listed(inner.word) for inner in descent(base)):
+                return "unknown base"
+            return "opaque" if tree.opaque and not self.opaque else ""
         is_name = word in self.names and root not in self.names  # Kafkaesque has its capital from Kafka
         if is_name and (self.uses[word] > 2 or not self._is_sound(base)):
             return "name"
@@ -176,7 +179,7 @@ class Judge:
         return name in (self.prefix or self.suffix, *self.forms)
 
     def _is_listed(self, word: str) -> bool:
-        return word.lower() in self.lexicon.classes
+        return word.lower() in self.lexicon.classes or word.lower() in self.labelled
 
     def _fits(self, base: Tree) -> bool:
         """Whether a base may be of a class that the affix takes."""
