@@ -45,7 +45,7 @@ def test_last_affixes():
 
 def test_the_analyser_errs_as_the_lesson_says():
     found = {word: ml.analyse(word).morphemes for word in key("1.6")}
-    split = {"painter": ("paint", "er"), "mister": ("mist", "er"), "figment": ("fig", "ment")}
+    split = {"painter": ("paint", "er"), "shimmer": ("shim", "er"), "rampant": ("ramp", "ant")}
     assert found == {**split, "theft": ("theft",), "corner": ("corner",)}
 
 

@@ -105,7 +105,7 @@ WAYS = {
     "1.3 plendive": ["im+plendive"],
     "1.4 lazy": ["lazi-ness"],
     "1.5 broken_bolt": [" Un- "],
-    "1.6 mister": ["a false split", "false", "false-split"],
+    "1.6 shimmer": ["a false split", "false", "false-split"],
     "2.1 P": ["3/8", 0.38, "3 / 8", "0,375", "37.5 %", "P = .375", "three eighths", "3 in 8"],
     "2.1 tokens": ["8", 8.0, "eight", "8 tokens", "N=8"],
     "2.2 more_realised": ["a", "A.", "suffix A"],
