@@ -66,7 +66,7 @@ class Judge:
             word for word, (_, step) in language.analyser.listed.items() if step.kind == DERIVATION
         }
         self.common = vocabulary.common
-        self.forms = ENGLISH_FORMS.get(affix, []) if language.code == "en" else []
+        self.forms = ENGLISH_FORMS.get(affix, []) if language.is_english else []
         self.names = set() if self.lexicon.capitalises_nouns else vocabulary.names
 
     def table(self, corrections: dict[str, bool]) -> pd.DataFrame:
@@ -109,7 +109,7 @@ class Judge:
         pattern = f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
         if self.prefix:
             pattern = f"(?:^|-){pattern}"
-        elif self.language.code == "en":
+        elif self.language.is_english:
             pattern = f".{pattern}{ENGLISH_ENDINGS}$"
         else:
             pattern = f".{pattern}"
@@ -119,7 +119,7 @@ class Judge:
     def _judge_or_cut(self, written: str) -> Verdict:
         """Only English's analyser knows solid compounds, so others are cut here (Bundes|regierung)."""
         verdict, known = self._judge(written), self.lexicon.known
-        if self.prefix or self.language.code == "en" or verdict.reason not in ("not derived", "unknown base"):
+        if self.prefix or self.language.is_english or verdict.reason not in ("not derived", "unknown base"):
             return verdict
         for cut in range(3, len(written) - len(self.suffix) - 2):
             has_first = written[:cut] in known or written[: cut - 1] in known  # perhaps with a linking letter

@@ -49,7 +49,7 @@ class Finder:
             form for prefix in self.language.prefixes for form in self.language.forms(prefix)
         }
         self.lexicon = self.language.analyser.lexicon
-        self.stop_words = frozenset(stop_words() if self.language.code == "en" else ())
+        self.stop_words = frozenset(stop_words() if self.language.is_english else ())
 
     def find(self, written: str, capitalised: bool) -> Found | None:
         head, _, rest = written.partition("-")

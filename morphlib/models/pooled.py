@@ -48,7 +48,7 @@ class Pooled(DagoBERT):
         """
         super().__init__(*shared, **options)
         if causal == "auto":
-            causal = GPT2 if self.language.code[:2] == "en" else None
+            causal = GPT2 if self.language.is_english else None
         self.causal = Pretrained.find(causal) if isinstance(causal, str | Path) else causal
         if self.causal and self.causal.is_masked:
             raise ValueError(f"causal is a model such as {GPT2}, and {self.causal.name} is a masked one")

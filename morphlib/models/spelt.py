@@ -88,7 +88,7 @@ class LanguageModel(Corrected):
         words = own_spellings(self.language, base, prefix, suffix)
         if prefix:
             words = [*words, *(f"{prefix}-{w}" for w in own_spellings(self.language, base, "", suffix))]
-        if agree and self.language.code[:2] == "en" and (found := ARTICLE.search(left)):
+        if agree and self.language.is_english and (found := ARTICLE.search(left)):
             left, words = (
                 left[: found.start()],
                 [f"{found[1]}{n} {word}" for n in ("", "n") for word in words],

@@ -46,9 +46,7 @@ class Run:
     def obtain(self, study: Study) -> Result:
         """A study's result, computed if it is not stored, and recorded for the report."""
         result = study.obtain(self.bench)
-        parameters = self.parameters.model_dump(mode="json") | {
-            "english": self.language.code.startswith("en")
-        }
+        parameters = self.parameters.model_dump(mode="json") | {"english": self.language.is_english}
         data = self.data.identity if "data" in result.labels else ""
         path = Record.of(study, result, data, parameters).write(self.out)
         if log := os.environ.get(LOG):

@@ -68,5 +68,5 @@ class Training(Study):
 def causal_model(p: Parameters) -> Source | None:
     """The model that scores spelt words for `pooled`. By default GPT-2, which knows only English."""
     if p.causal_model == "auto":
-        return Source.of("model", GPT2) if load_language(p.language).code.startswith("en") else None
+        return Source.of("model", GPT2) if load_language(p.language).is_english else None
     return None if p.causal_model.lower() == "none" else Source.of("model", p.causal_model)

@@ -104,6 +104,10 @@ class Language:
     def __repr__(self) -> str:
         return f"<Language {self.code}: {len(self.prefixes)} prefixes, {len(self.suffixes)} suffixes>"
 
+    @property
+    def is_english(self) -> bool:
+        return self.code.partition("-")[0] == "en"
+
     def save(self, path: PathLike) -> None:
         """Write the one file that `language=` reads."""
         with atomically(as_path(path)) as draft:
@@ -149,7 +153,7 @@ class Language:
             ranker = read_ranker(self._ranker)[0] if self._ranker else None
             lexicon, listed = Lexicon(self.code, classes_of(self._pairs)), listed_steps(self._spelling)
             changes += [change for affix in self._spelling.seen for change in self._spelling.changes(affix)]
-        elif self.code.partition("-")[0] == "en":
+        elif self.is_english:
             ranker, lexicon, learnt, common = english_ranker()
             known = {change.affix for change in learnt}
             changes = [
