@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 from itertools import product
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -256,3 +257,21 @@ def test_a_damaged_table_is_explained():
 def test_an_inflection_is_no_spelling_of_a_derivational_suffix():
     assert "worn" not in english().spellings("wear", suffix="en")
     assert ml.spell("good", suffix="er") == "gooder" and ml.spell("go", suffix="ed") == "went"
+
+
+def test_the_forms_of_be_have_and_this():
+    forms = "am are is was were been has these those".split()
+    assert [ml.analyse(form).lemma for form in forms] == [*["be"] * 6, "have", "this", "that"]
+    assert [ml.spell("be", suffix="s"), ml.spell("be", suffix="ed"), ml.spell("have", suffix="s")] == [
+        "is",
+        "was",
+        "has",
+    ]
+
+
+def test_segment_and_spell_take_a_language():
+    assert not ml.segment("unwearable", language=ml.correct({"unwearable": "unwearable"})).affixes
+    assert (
+        ml.spell("posible", prefix="in", language=Path(__file__).parents[1] / "docs" / "spanish.toml")
+        == "imposible"
+    )

@@ -30,19 +30,19 @@ def analyse(word: str, language: Language | PathLike | None = None) -> Tree:
     return load_language(language).analyse(word)
 
 
-def segment(word: str) -> Analysis:
-    """Split an English word into prefixes, a base and suffixes.
+def segment(word: str, language: Language | PathLike | None = None) -> Analysis:
+    """Split a word into prefixes, a base and suffixes.
 
     >>> segment("unwearable")
     Analysis(prefixes=('un',), base='wear', suffixes=('able',))
     """
-    return english().segment(word)
+    return load_language(language).segment(word)
 
 
-def spell(base: str, prefix: str = "", suffix: str = "") -> str:
-    """Write an English base with a prefix, a suffix or both.
+def spell(base: str, prefix: str = "", suffix: str = "", language: Language | PathLike | None = None) -> str:
+    """Write a base with a prefix, a suffix or both.
 
     >>> spell("happy", suffix="ness")
     'happiness'
     """
-    return english().spell(base, prefix, suffix)
+    return load_language(language).spell(base, prefix, suffix)
