@@ -82,20 +82,22 @@ def publish(given: Given) -> None:
     if Sweep(["01", "07", "08"], given).complete():
         raise SystemExit(1)
     shutil.rmtree(REFERENCE, ignore_errors=True)
-    shutil.copytree(given["out"] / "report", REFERENCE / "report", ignore=shutil.ignore_patterns("*.pdf"))
-    shutil.copy(given["out"] / "report.html", REFERENCE)
+    shutil.copytree(
+        Path(given["out"], "report"), REFERENCE / "report", ignore=shutil.ignore_patterns("*.pdf")
+    )
+    shutil.copy(Path(given["out"], "report.html"), REFERENCE)
 
 
 def main() -> None:
     parts = {part.__name__: part for part in (pooled, taggers, generation, cuts, tokenisers)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for argument in "reddit", "treebanks", "votes", "out":
-        parser.add_argument(argument, type=Path)
+        parser.add_argument(argument)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--only", nargs="+", choices=[*parts, "report"], default=[*parts, "report"])
     options = parser.parse_args()
     given = {"profile": "reference", "out": options.out, "save": False, "corpus": options.reddit}
-    given |= {"treebank": options.treebanks / "Turkish-IMST", "votes": options.votes}
+    given |= {"treebank": f"{options.treebanks}/Turkish-IMST", "votes": options.votes}
     tasks = [task for name in options.only if name in parts for task in parts[name](given)]
     with workers(options.jobs, 1, None) as (executor, _):
         for done, future in enumerate(as_completed(executor.submit(obtain, *task) for task in tasks), 1):

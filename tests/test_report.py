@@ -4,6 +4,7 @@ import csv
 import io
 import shutil
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
@@ -91,7 +92,8 @@ def test_every_table_fits_an_a4_page(awkward, tmp_path):
     for name in published.TABLES:
         Table(published.table(name)).save(awkward / name)
     Table(published.departures()).save(awkward / "departures")
-    assert overflows([*awkward.glob("*.tex")], tmp_path) == []
+    reference = Path(__file__).parents[1].glob("outputs/reference/report/*.tex")
+    assert overflows([*awkward.glob("*.tex"), *reference], tmp_path) == []
 
 
 def test_text_stays_text_in_latex(awkward):
