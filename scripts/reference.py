@@ -46,9 +46,10 @@ def pooled(given: Given) -> Tasks:
 
 
 def generation(given: Given) -> Tasks:
-    for setting in SPLIT, SHARED:
+    every, new_bases = [*PAPERS, "random"], SHARED | {"setting": "SPLIT", "bin": 5, "test_size": 800}
+    for setting, names in (SPLIT, every), (SHARED, every), (new_bases, ["bert", "lstm"]):
         run = Run(**(own := given | setting | MASKED))
-        for cell, name in product(run.cells(), [*PAPERS, "random"]):
+        for cell, name in product(run.cells(), names):
             yield own, Generation.of(run.parameters, name, cell)
 
 
