@@ -1,4 +1,4 @@
-"""The state of a search after its last finished epoch."""
+"""The state of a search at the end of an epoch."""
 
 from collections import defaultdict
 from pathlib import Path
