@@ -57,6 +57,12 @@ def test_intervals_resample_whole_groups_and_are_paired():
     assert intervals.estimate(shifted - grouped)[:3] == pytest.approx((0.01,) * 3)
 
 
+def test_an_interval_never_passes_a_perfect_score():
+    ranks, families = pd.Series([0.5, 1] + [1] * 40), pd.Series(range(42))
+    found = intervals.estimate(intervals.resampled(ranks, families, families // 2))
+    assert found.low < found.value < found.high <= 1
+
+
 def test_a_handful_of_families_gives_no_verdict():
     draws = {
         name: intervals.resampled(pd.Series([score] * 7), pd.Series(range(7)))

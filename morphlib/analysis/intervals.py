@@ -71,7 +71,7 @@ def resampled(values: pd.Series, groups: pd.Series, classes: pd.Series | None = 
     draws = np.average(means, axis=0, weights=np.where(n == 1, (sizes > 0) @ weights, 1))
     if len(names) < FEWEST_GROUPS:
         draws[1:] = np.nan
-    return draws
+    return draws.clip(float(values.min()), float(values.max()))  # widening can overshoot
 
 
 def correlation(values: pd.Series, hapaxes: pd.Series) -> np.ndarray:
