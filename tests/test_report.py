@@ -71,6 +71,11 @@ def test_figures_suit_a_paper(awkward):
     assert Image.open(awkward / "f.png").info["dpi"] == pytest.approx((300, 300), abs=0.1)
 
 
+@pytest.mark.parametrize("count", [3, 10, 11, 25])
+def test_no_two_names_share_a_colour(count):
+    assert len(set(plots.colours([f"model {n}" for n in range(count)]).values())) == count
+
+
 def test_a_new_report_removes_only_the_old_one(awkward):
     (awkward / "mine.tex").touch()
     Page(awkward.parent, published.departures()).write("", [])

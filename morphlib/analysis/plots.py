@@ -1,6 +1,6 @@
 """The figures that notebooks, widgets and the report share, in one style."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from io import BytesIO
 from itertools import cycle
 from pathlib import Path
@@ -57,9 +57,10 @@ def colour(name: str) -> Any:
     return next((PALETTE[order.index(name)] for order in ORDERS if name in order), PALETTE[7])
 
 
-def colours(names: Iterable[str]) -> dict[str, Any]:
-    """One for each of any names, in order."""
-    return dict(zip(names, cycle(PALETTE), strict=False))
+def colours(names: Collection[str]) -> dict[str, Any]:
+    """One of its own for each of any names, in order."""
+    palette = PALETTE if len(names) <= len(PALETTE) else sns.color_palette("husl", len(names))
+    return dict(zip(names, palette, strict=False))
 
 
 def panels(
