@@ -80,6 +80,15 @@ def test_an_edited_treebank_hides_its_scores_and_a_column_never_mixes_versions(t
     assert folders(shown()) == {again.folder}
 
 
+@pytest.mark.parametrize("change", [{"epochs": 2}, {"recipe": "paper"}, {"rates": 1e-4}, {"batch_size": 3}])
+def test_compositions_that_were_trained_differently_are_never_compared(tag, shown, change):
+    first, rnn = tag("first"), tag("rnn", **change)
+    assert folders(shown()) == {rnn.folder}
+    assert "trained differently" in shown().left_out().reason[first.folder.name]
+    alike = tag("first", **change)
+    assert folders(shown()) == {rnn.folder, alike.folder}
+
+
 def test_treebanks_of_one_name_stay_apart(tag, shown, small_run, tmp_path):
     one, two = (shutil.copytree(small_run["treebank"], tmp_path / name / "bank") for name in ("v1", "v2"))
     edit(two)

@@ -1,6 +1,6 @@
 """Read the results in an output folder: those that a report may show, or every one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from .sources import Source
 from .study import Labels, Result
 
 UNSCORED = ("counts", "choosers", "training", "tagger")  # studies that others build on
+COLUMN = ["study", "kind", "setting", "part", "treebank", "seed"]
 
 
 class Results:
@@ -31,7 +32,10 @@ class Results:
         fresh = Freshness(out, [self.data.source, self.data.language, self.data.overrides, *self.treebanks])
         self.leave_out(map(fresh.fault, self.records))
         self.leave_out(self.other_data())
-        self.leave_out(self.other_tests())
+        self.leave_out(self.unlike_the_last(COLUMN, lambda record: record.test, "had other test items"))
+        self.leave_out(
+            self.unlike_the_last([*COLUMN, "pretrained"], self.recipe_of, "was trained differently")
+        )
         found = named(Result(out / "store" / record.folder, record.labels) for record in self.records)
         self.shown = sorted(found, key=lambda result: [str(result.labels.get(name)) for name in LABELS])
         self._scores: dict[str, pd.DataFrame] = {}
@@ -56,13 +60,18 @@ class Results:
             else:
                 yield ""
 
-    def other_tests(self) -> Iterable[str]:
-        """Models that stand side by side must have been asked the same questions."""
-        names = ("study", "kind", "setting", "part", "treebank", "seed")
-        cells = [tuple(map(record.labels.get, names)) for record in self.records]
-        last = {cell: record.test for cell, record in zip(cells, self.records, strict=True)}
-        for cell, record in zip(cells, self.records, strict=True):
-            yield "" if record.test == last[cell] else "a later run in its column had other test items"
+    def unlike_the_last(self, labels: list[str], trait: Callable[[Record], Any], fault: str) -> Iterable[str]:
+        """Results that share these labels stand side by side, and so must share this trait too."""
+        traits = [(tuple(map(record.labels.get, labels)), trait(record)) for record in self.records]
+        last = dict(traits)
+        return ["" if own == last[column] else f"a later run in its column {fault}" for column, own in traits]
+
+    def recipe_of(self, record: Record) -> Any:
+        """Taggers are compared for their compositions alone. Other models have recipes of their own."""
+        if record.labels["study"] != "tagging":
+            return None
+        facts = read_json(self.out / "store" / record.folder / "about.json")["facts"]
+        return facts["inputs"]["training"]["options"] | {"composition": None}
 
     def left_out(self) -> pd.DataFrame:
         """Each stored result that is not shown, and why."""
