@@ -1,6 +1,7 @@
 """What morphlib is timed against: the usual way to write each job."""
 
 import random
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,12 @@ import transformers
 from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
+
+
+def cpu_time(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    start = time.process_time()
+    result = work(*arguments)
+    return time.process_time() - start, result
 
 
 def batches(rows: Sequence[Any], size: int) -> Iterator[list[Any]]:

@@ -4,13 +4,11 @@ pip install minicons; python benchmarks/scorer.py [CORPUS]
 """
 
 import sys
-import time
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from baselines import cpu_time
 from minicons.scorer import IncrementalLMScorer, MaskedLMScorer
 
 import morphlib as ml
@@ -18,12 +16,6 @@ from morphlib.hub import BERT, GPT2
 from morphlib.words import english
 
 BATCHES = (8, 45)  # minicons is given the quicker, and stimuli sorted by length
-
-
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
 
 
 def by_minicons(peer: Any, stimuli: pd.DataFrame, size: int) -> np.ndarray:
@@ -57,8 +49,8 @@ def main(corpus: str | None = None) -> None:
             stimuli = stimuli.sort_values("length", kind="stable")
             ours.score(stimuli[:2])
             by_minicons(peer, stimuli[:2], 2)
-            seconds, found = timed(partial(ours.score, stimuli))
-            runs = [timed(partial(by_minicons, peer, stimuli, size)) for size in BATCHES]
+            seconds, found = cpu_time(ours.score, stimuli)
+            runs = [cpu_time(by_minicons, peer, stimuli, size) for size in BATCHES]
             theirs, gap = min(run[0] for run in runs), np.abs(found.logprob - runs[0][1])
             print(
                 f"{name}, {job}: {theirs / seconds:.1f}×, {len(stimuli) / seconds:.1f} against "
