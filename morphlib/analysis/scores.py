@@ -123,7 +123,8 @@ def paired_tests(rows: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> pd.Dat
                 found.append([kind, setting, f"{a} − {b}", words, measure, over, *gap[:3], ahead])
     columns = ["kind", "setting", "models", "words", "measure", "over", "value", "low", "high", "ahead"]
     table = pd.DataFrame(found, columns=columns).sort_values(["kind", "setting"], kind="stable")
-    return table.set_index([key for key in columns[:5] if key == "models" or table[key].any()])
+    blank = [key for key in columns[:5] if key != "models" and not table[key].any()]
+    return table.drop(columns=blank).set_index([key for key in columns[:5] if key not in blank])
 
 
 def findings(rows: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> list[str]:
