@@ -3,7 +3,8 @@
 python scripts/reference.py REDDIT TREEBANKS VOTES OUT [--jobs 2] [--only pooled taggers ...]
 
 The studies are shared out among processes. The notebooks then find those results in OUT, add the rest,
-and write the report. A repeated command computes only what OUT lacks.
+and write the report. A repeated command computes only what OUT lacks. Taggers of another recipe or length
+of training do not compare with the report's, so they have folders and pages of their own.
 """
 
 import argparse
@@ -18,10 +19,13 @@ import numpy as np
 
 import morphlib as ml
 from morphlib.analysis.names import REGIMES
+from morphlib.analysis.page import Page
 from morphlib.models.cloze import SEGMENTATIONS
 from morphlib.runs.execution import workers
+from morphlib.runs.report import departures, provenance
 from morphlib.runs.run import Run
 from morphlib.runs.sweep import Sweep
+from morphlib.studies import tagging
 from morphlib.studies.generation import PAPERS, Generation
 from morphlib.studies.inputs import Cell
 from morphlib.studies.segmentation import Segmentation
@@ -31,12 +35,15 @@ from morphlib.studies.tokenisers import Cuts
 from morphlib.studies.wellformedness import METHODS, Wellformedness
 
 REFERENCE = Path(__file__).parents[1] / "outputs" / "reference"
-SPLIT = {"setting": "SPLIT", "bin": "1-3", "train_size": 2000, "dev_size": 200, "test_size": 400}
-SHARED = {"setting": "SHARED", "bin": "1,5", "train_size": 1000, "dev_size": 150, "test_size": 333}
-MASKED = {"precision": "bf16"}  # for BERT's own scores; GPT-2 needs fp32
-
 Given = dict[str, Any]  # a run's parameters
 Tasks = Iterator[tuple[Given, Study]]
+
+SPLIT: Given = {"setting": "SPLIT", "bin": "1-3", "train_size": 2000, "dev_size": 200, "test_size": 400}
+SHARED: Given = {"setting": "SHARED", "bin": "1,5", "train_size": 1000, "dev_size": 150, "test_size": 333}
+LONGER: Given = {"grids": {"dagobert": {"rates": [3e-5], "epochs": 3}}}
+MASKED = {"precision": "bf16"}  # for BERT's own scores; GPT-2 needs fp32
+EPOCHS = {"Turkish-IMST": 15}  # of fine-tuning, for each treebank
+PAGES = {"converged": "The tuned tagger, fine-tuned", "slides": "The slides' own recipe"}
 
 
 def pooled(given: Given) -> Tasks:
@@ -47,8 +54,8 @@ def pooled(given: Given) -> Tasks:
 
 def generation(given: Given) -> Tasks:
     every, new_bases = [*PAPERS, "random"], SHARED | {"setting": "SPLIT", "bin": 5, "test_size": 800}
-    for setting, names in (SPLIT, every), (SHARED, every), (new_bases, ["bert", "lstm"]):
-        run = Run(**(own := given | setting | MASKED))
+    for sample, names in (SPLIT | LONGER, every), (SHARED, every), (new_bases, ["bert", "lstm"]):
+        run = Run(**(own := given | sample | MASKED))
         for cell, name in product(run.cells(), names):
             yield own, Generation.of(run.parameters, name, cell)
 
@@ -74,23 +81,56 @@ def taggers(given: Given) -> Tasks:
             yield own, Tagging.of(p, p.treebank[0], name, regime, 0)
 
 
+def converged(given: Given) -> Tasks:
+    for folder, epochs in zip(given["treebank"], EPOCHS.values(), strict=True):
+        p = Run(**(own := apart(given, "converged") | {"epochs": epochs})).parameters
+        yield own, Tagging.of(p, folder, "rnn", "finetuned", 0)
+
+
+def slides(given: Given) -> Tasks:
+    p = Run(**(own := apart(given, "slides") | {"recipe": "paper"})).parameters
+    return ((own, Tagging.of(p, p.treebank[0], name, "frozen", 0)) for name in ["rnn", *PLAIN])
+
+
+def apart(given: Given, name: str) -> Given:
+    return given | {"out": Path(given["out"], name)}
+
+
 def obtain(given: Given, study: Study) -> str:
     result = Run(**given).obtain(study)
     return f"{result.description}: {result.made['seconds']:.0f} s"
 
 
+def write_taggers(given: Given, title: str) -> Path:
+    found = Run(**given).results()
+    page = Page(found.out, departures(found))
+    tagging.report(page, found)
+    history = found.table("tagging", "history").set_index(["part", "setting", "name", "epoch"])
+    page.section("Training and provenance", "The epoch that is most accurate on dev is kept.")
+    page.table("history", history[["loss", "dev", "seconds"]], "Each epoch", fold=True)
+    page.table("departures", page.departures, "Departures from the papers' data and methods", fold=True)
+    page.table("provenance", provenance(found), "Versions, hardware, seeds and fingerprints", fold=True)
+    return page.write(title, tagging.headlines(found))
+
+
+def copy_report(page: Path, target: Path) -> None:
+    shutil.copytree(page.with_name("report"), target / "report", ignore=shutil.ignore_patterns("*.pdf"))
+    shutil.copy(page, target)
+
+
 def publish(given: Given) -> None:
     if Sweep(["01", "07", "08"], given).complete():
         raise SystemExit(1)
+    pages = {name: write_taggers(apart(given, name), title) for name, title in PAGES.items()}
     shutil.rmtree(REFERENCE, ignore_errors=True)
-    shutil.copytree(
-        Path(given["out"], "report"), REFERENCE / "report", ignore=shutil.ignore_patterns("*.pdf")
-    )
-    shutil.copy(Path(given["out"], "report.html"), REFERENCE)
+    copy_report(Path(given["out"], "report.html"), REFERENCE)
+    for name, page in pages.items():
+        copy_report(page, REFERENCE / name)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (pooled, taggers, generation, cuts, tokenisers)}
+    longest_first = converged, pooled, slides, taggers, generation, cuts, tokenisers
+    parts = {part.__name__: part for part in longest_first}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for argument in "reddit", "treebanks", "votes", "out":
         parser.add_argument(argument)
@@ -98,7 +138,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=[*parts, "report"], default=[*parts, "report"])
     options = parser.parse_args()
     given = {"profile": "reference", "out": options.out, "save": False, "corpus": options.reddit}
-    given |= {"treebank": f"{options.treebanks}/Turkish-IMST", "votes": options.votes}
+    given |= {"treebank": [f"{options.treebanks}/{name}" for name in EPOCHS], "votes": options.votes}
     tasks = [task for name in options.only if name in parts for task in parts[name](given)]
     with workers(options.jobs, 1, None) as (executor, _):
         for done, future in enumerate(as_completed(executor.submit(obtain, *task) for task in tasks), 1):
