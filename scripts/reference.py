@@ -40,7 +40,12 @@ Tasks = Iterator[tuple[Given, Study]]
 
 SPLIT: Given = {"setting": "SPLIT", "bin": "1-3", "train_size": 2000, "dev_size": 200, "test_size": 400}
 SHARED: Given = {"setting": "SHARED", "bin": "1,5", "train_size": 1000, "dev_size": 150, "test_size": 333}
-LONGER: Given = {"grids": {"dagobert": {"rates": [3e-5], "epochs": 3}}}
+SAMPLES = [
+    SPLIT | {"grids": {"dagobert": {"rates": [3e-5], "epochs": 3}}},
+    SHARED,
+    # Whole derivatives would be a handful of words here, and no tested word is trained on anyway.
+    SPLIT | {"bin": "4-7", "train_size": 1000, "dev_size": 150, "sampling": "derivatives"},
+]
 MASKED = {"precision": "bf16"}  # for BERT's own scores; GPT-2 needs fp32
 EPOCHS = {"Turkish-IMST": 15}  # of fine-tuning, for each treebank
 PAGES = {"converged": "The tuned tagger, fine-tuned", "slides": "The slides' own recipe"}
@@ -53,10 +58,9 @@ def pooled(given: Given) -> Tasks:
 
 
 def generation(given: Given) -> Tasks:
-    every, new_bases = [*PAPERS, "random"], SHARED | {"setting": "SPLIT", "bin": 5, "test_size": 800}
-    for sample, names in (SPLIT | LONGER, every), (SHARED, every), (new_bases, ["bert", "lstm"]):
+    for sample in SAMPLES:
         run = Run(**(own := given | sample | MASKED))
-        for cell, name in product(run.cells(), names):
+        for cell, name in product(run.cells(), [*PAPERS, "random"]):
             yield own, Generation.of(run.parameters, name, cell)
 
 
