@@ -22,7 +22,7 @@ from morphlib.analysis.names import REGIMES
 from morphlib.analysis.page import Page
 from morphlib.models.cloze import SEGMENTATIONS
 from morphlib.runs.execution import workers
-from morphlib.runs.report import departures, provenance
+from morphlib.runs.report import add_methods, departures
 from morphlib.runs.run import Run
 from morphlib.runs.sweep import Sweep
 from morphlib.studies import tagging
@@ -110,10 +110,9 @@ def write_taggers(given: Given, title: str) -> Path:
     page = Page(found.out, departures(found))
     tagging.report(page, found)
     history = found.table("tagging", "history").set_index(["part", "setting", "name", "epoch"])
-    page.section("Training and provenance", "The epoch that is most accurate on dev is kept.")
+    page.section("Training", "The epoch that is most accurate on dev is kept.")
     page.table("history", history[["loss", "dev", "seconds"]], "Each epoch", fold=True)
-    page.table("departures", page.departures, "Departures from the papers' data and methods", fold=True)
-    page.table("provenance", provenance(found), "Versions, hardware, seeds and fingerprints", fold=True)
+    add_methods(page, found)
     return page.write(title, tagging.headlines(found))
 
 

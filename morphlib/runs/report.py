@@ -101,6 +101,15 @@ def provenance(found: Results) -> pd.DataFrame:
     return pd.Series(values, dtype=str).rename_axis("what").to_frame("value")
 
 
+def add_methods(page: Page, found: Results) -> None:
+    page.section(
+        "Departures and provenance", "How the methods differ from the papers', and what made the results."
+    )
+    page.table("departures", page.departures, "Departures from the papers' data and methods", fold=True)
+    page.table("provenance", provenance(found), "Versions, hardware, seeds and fingerprints", fold=True)
+    page.table("left-out", found.left_out(), "Stored results that are left out, and why")
+
+
 def write(found: Results) -> Path:
     """Write report.html, and its tables and figures into report/."""
     cases = list(gather("claims", found))
@@ -117,10 +126,5 @@ def write(found: Results) -> Path:
     for experiment in experiments():
         if hasattr(experiment, "report"):
             experiment.report(page, found)
-    page.section(
-        "Departures and provenance", "How the methods differ from the papers', and what made the results."
-    )
-    page.table("departures", page.departures, "Departures from the papers' data and methods", fold=True)
-    page.table("provenance", provenance(found), "Versions, hardware, seeds and fingerprints", fold=True)
-    page.table("left-out", found.left_out(), "Stored results that are left out, and why")
+    add_methods(page, found)
     return page.write(f"Replication report: {found.corpus or 'morphlib'}", findings(found, judged))
