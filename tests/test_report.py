@@ -14,6 +14,7 @@ from PIL import Image
 from morphlib.analysis import plots, published
 from morphlib.analysis.page import Page
 from morphlib.analysis.tables import Table
+from morphlib.analysis.tagging import by_tokens
 from morphlib.runs import report
 from morphlib.runs.run import Run
 from morphlib.studies.parameters import Parameters
@@ -74,6 +75,13 @@ def test_figures_suit_a_paper(awkward):
 @pytest.mark.parametrize("count", [3, 10, 11, 25])
 def test_no_two_names_share_a_colour(count):
     assert len(set(plots.colours([f"model {n}" for n in range(count)]).values())) == count
+
+
+@pytest.mark.parametrize(("models", "compares"), [(["rnn", "rnn"], False), (["rnn", "sum"], True)])
+def test_a_figure_gives_a_gap_only_between_several_compositions(models, compares):
+    words = pd.DataFrame({"model": models, "correct": [True, False], "tokens": 1, "part": "bank"})
+    title = by_tokens(words, pd.Series({"bank": "fusional"})).get_suptitle()
+    assert ("differ" in title) == compares
 
 
 def test_a_new_report_removes_only_the_old_one(awkward):

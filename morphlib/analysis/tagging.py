@@ -30,6 +30,8 @@ def by_tokens(words: pd.DataFrame, typologies: pd.Series) -> Figure:
     means = words.groupby([words.tokens > 1, "part", "composition"]).correct.mean().groupby(level=[0, 1])
     one, several = (means.max() - means.min()).groupby(level=0).mean().reindex([False, True], fill_value=0)
     title = f"Compositions differ by {one:.3f} on words of one token, {several:.3f} on longer ones"
+    if tried.max() == 1:
+        title = "Accuracy by the tokens in a word"
     figure, panels = plots.panels(words.typology.nunique(), title=title)
     colours = {name: plots.colour(name) for name in sorted(words.composition.unique())}
     lines = {
