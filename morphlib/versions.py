@@ -27,6 +27,16 @@ class Bare(ast.NodeTransformer):
         return super().generic_visit(node)
 
 
+def outline(node: Any) -> str:
+    """Code as text that is the same under every Python, as that of `ast.unparse` and `ast.dump` is not."""
+    if isinstance(node, ast.JoinedStr):  # some versions add empty parts
+        return "f" + outline([part for part in node.values if getattr(part, "value", None) != ""])
+    if isinstance(node, ast.AST):
+        parts = [f"{name}={outline(part)}" for name, part in ast.iter_fields(node) if part not in (None, [])]
+        return f"{type(node).__name__}({', '.join(parts)})"
+    return f"[{', '.join(map(outline, node))}]" if isinstance(node, list) else ascii(node)
+
+
 def code_version(definition: Any) -> str:
     """Covers a class or function, what it uses of its own file, and all that those import, however far.
 
@@ -53,7 +63,7 @@ def reached(module: ModuleType, name: str) -> tuple[set[str], set[Path]]:
         names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
         used += [other for other in definitions(statements, names) if other not in used]
     files = reach(file for node in used for file in imported(node, module.__package__ or ""))
-    return {ast.unparse(node) for node in used}, files
+    return set(map(outline, used)), files
 
 
 @cache
@@ -121,6 +131,6 @@ def imports_of(file: Path) -> set[Path]:
 @cache
 def file_version(file: Path) -> str:
     """A module that looks beside itself brings the data files of its sub-package."""
-    code = ast.unparse(parse(file))
+    code = outline(parse(file))
     beside = sorted(file.parent.rglob("[!.]*")) if "__file__" in code and file.parent != PACKAGE else []
     return digest(code, [fingerprint(f) for f in beside if f.is_file() and f.suffix not in (".py", ".pyc")])

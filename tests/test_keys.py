@@ -121,7 +121,7 @@ def test_a_study_runs_no_code_that_its_key_leaves_out(given):
         ours = [code for code in called if Path(code.co_filename).is_relative_to(versions.PACKAGE)]
         functions = [code for code in ours if code.co_flags & inspect.CO_OPTIMIZED and code.co_name[0] != "<"]
         missed = [code for code in functions if Path(code.co_filename) not in covered]
-        assert [code for code in missed if f"def {code.co_name}(" not in "".join(statements)] == []
+        assert [code for code in missed if f"Def(name='{code.co_name}'" not in "".join(statements)] == []
 
 
 def test_the_manuals_new_study_is_swept_stored_and_reported(small_run, tmp_path, monkeypatch):
@@ -176,6 +176,15 @@ def test_only_edits_that_bear_on_a_model_throw_it_away(version_after):
     assert version_after(Training, "engine/training.py", code) != generator
     assert version_after(Training, "words/spelling.py", code) != generator
     assert version_after(TaggerTraining, "models/composition.py", code) != tagger
+
+
+def test_code_has_one_outline_under_every_python():
+    """Python 3.12 added fields to definitions, and changed how strings and f-strings are parsed and written."""
+    assert versions.outline(ast.parse("""def f(): return f'{d["é"]:{0}}'""").body[0]) == (
+        "FunctionDef(name='f', args=arguments(), body=[Return(value=f[FormattedValue("
+        "value=Subscript(value=Name(id='d', ctx=Load()), slice=Constant(value='\\xe9'), ctx=Load()), "
+        "conversion=-1, format_spec=f[FormattedValue(value=Constant(value=0), conversion=-1)])])])"
+    )
 
 
 def test_tagging_depends_on_no_word_or_mining_code(given):
