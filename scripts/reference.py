@@ -4,7 +4,8 @@ python scripts/reference.py REDDIT TREEBANKS VOTES OUT [--jobs 2] [--only pooled
 
 The studies are shared out among processes. The notebooks then find those results in OUT, add the rest,
 and write the report. A repeated command computes only what OUT lacks. Taggers of another recipe or length
-of training do not compare with the report's, so they have folders and pages of their own.
+of training do not compare with the report's, so they have folders and pages of their own, and each of
+those can be remade alone.
 """
 
 import argparse
@@ -47,8 +48,12 @@ SAMPLES = [
     SPLIT | {"bin": "4-7", "train_size": 1000, "dev_size": 150, "sampling": "derivatives"},
 ]
 MASKED = {"precision": "bf16"}  # for BERT's own scores; GPT-2 needs fp32
-EPOCHS = {"Turkish-IMST": 15}  # of fine-tuning, for each treebank
-PAGES = {"converged": "The tuned tagger, fine-tuned", "slides": "The slides' own recipe"}
+EPOCHS = {"Basque-BDT": 7, "Finnish-TDT": 3, "Polish-LFG": 4}  # each is about an hour on one core
+PAGES = {
+    "converged": "The tuned tagger, fine-tuned",
+    "treebanks": "The tuned tagger on three more treebanks, fine-tuned briefly",
+    "slides": "The slides' own recipe",
+}
 
 
 def pooled(given: Given) -> Tasks:
@@ -86,9 +91,15 @@ def taggers(given: Given) -> Tasks:
 
 
 def converged(given: Given) -> Tasks:
-    for folder, epochs in zip(given["treebank"], EPOCHS.values(), strict=True):
-        p = Run(**(own := apart(given, "converged") | {"epochs": epochs})).parameters
-        yield own, Tagging.of(p, folder, "rnn", "finetuned", 0)
+    p = Run(**(own := apart(given, "converged") | {"epochs": 15})).parameters
+    yield own, Tagging.of(p, p.treebank[0], "rnn", "finetuned", 0)
+
+
+def treebanks(given: Given) -> Tasks:
+    for name, epochs in EPOCHS.items():
+        folder = Path(given["treebank"]).with_name(name)
+        p = Run(**(own := apart(given, "treebanks") | {"treebank": folder, "epochs": epochs})).parameters
+        yield own, Tagging.of(p, p.treebank[0], "rnn", "finetuned", 0)
 
 
 def slides(given: Given) -> Tasks:
@@ -106,7 +117,7 @@ def obtain(given: Given, study: Study) -> str:
 
 
 def write_taggers(given: Given, title: str) -> Path:
-    found = Run(**given).results()
+    found = Run(**given | {"treebank": None}).results()
     page = Page(found.out, departures(found))
     tagging.report(page, found)
     history = found.table("tagging", "history").set_index(["part", "setting", "name", "epoch"])
@@ -116,23 +127,20 @@ def write_taggers(given: Given, title: str) -> Path:
     return page.write(title, tagging.headlines(found))
 
 
-def copy_report(page: Path, target: Path) -> None:
+def write_report(given: Given) -> Path:
+    if Sweep(["01", "07", "08"], given).complete():
+        raise SystemExit(1)
+    return Path(given["out"], "report.html")
+
+
+def publish(page: Path, target: Path) -> None:
+    shutil.rmtree(target / "report", ignore_errors=True)
     shutil.copytree(page.with_name("report"), target / "report", ignore=shutil.ignore_patterns("*.pdf"))
     shutil.copy(page, target)
 
 
-def publish(given: Given) -> None:
-    if Sweep(["01", "07", "08"], given).complete():
-        raise SystemExit(1)
-    pages = {name: write_taggers(apart(given, name), title) for name, title in PAGES.items()}
-    shutil.rmtree(REFERENCE, ignore_errors=True)
-    copy_report(Path(given["out"], "report.html"), REFERENCE)
-    for name, page in pages.items():
-        copy_report(page, REFERENCE / name)
-
-
 def main() -> None:
-    longest_first = converged, pooled, slides, taggers, generation, cuts, tokenisers
+    longest_first = converged, treebanks, pooled, slides, taggers, generation, cuts, tokenisers
     parts = {part.__name__: part for part in longest_first}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for argument in "reddit", "treebanks", "votes", "out":
@@ -141,13 +149,15 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=[*parts, "report"], default=[*parts, "report"])
     options = parser.parse_args()
     given = {"profile": "reference", "out": options.out, "save": False, "corpus": options.reddit}
-    given |= {"treebank": [f"{options.treebanks}/{name}" for name in EPOCHS], "votes": options.votes}
+    given |= {"treebank": f"{options.treebanks}/Turkish-IMST", "votes": options.votes}
     tasks = [task for name in options.only if name in parts for task in parts[name](given)]
     with workers(options.jobs, 1, None) as (executor, _):
         for done, future in enumerate(as_completed(executor.submit(obtain, *task) for task in tasks), 1):
             print(f"[{done}/{len(tasks)}] {future.result()}", flush=True)
+    for name in PAGES.keys() & options.only:
+        publish(write_taggers(apart(given, name), PAGES[name]), REFERENCE / name)
     if "report" in options.only:
-        publish(given)
+        publish(write_report(given), REFERENCE)
 
 
 if __name__ == "__main__":

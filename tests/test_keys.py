@@ -179,7 +179,7 @@ def test_only_edits_that_bear_on_a_model_throw_it_away(version_after):
 
 
 def test_code_has_one_outline_under_every_python():
-    """Python 3.12 added fields to definitions, and changed how strings and f-strings are parsed and written."""
+    """Python 3.12 added fields to definitions, and changed how f-strings are parsed and written."""
     assert versions.outline(ast.parse("""def f(): return f'{d["é"]:{0}}'""").body[0]) == (
         "FunctionDef(name='f', args=arguments(), body=[Return(value=f[FormattedValue("
         "value=Subscript(value=Name(id='d', ctx=Load()), slice=Constant(value='\\xe9'), ctx=Load()), "
