@@ -1,5 +1,7 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+# In seconds. The hub's client overflows if the environment sets one of more than 24 days.
+export HF_HUB_ETAG_TIMEOUT := 300
 
 .PHONY: run test lab notebooks
 
@@ -20,7 +22,7 @@ lab: .venv/installed
 notebooks: run
 	$(BIN)/python scripts/store_outputs.py outputs/quick
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cluster,dev]"
 	touch $@

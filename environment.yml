@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.14
+  - cxx-compiler # for pycld2
   - pip
   - pip:
       - --constraint constraints.txt

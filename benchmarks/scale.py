@@ -8,13 +8,13 @@ The task `files` compares 10,000 of its paragraphs in one file with a file for e
 import argparse
 import time
 from collections.abc import Callable
+from compression import zstd
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
 import psutil
-from backports import zstd
 
 import morphlib as ml
 from morphlib.data.corpus import corpus_files, fields_of, read_records

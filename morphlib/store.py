@@ -50,5 +50,5 @@ def is_whole(folder: Path, matters: Callable[[str], bool] = bool) -> bool:
     try:
         files = read_json(folder / "about.json")["files"]
         return all(fingerprint(folder / name) == content for name, content in files.items() if matters(name))
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return False

@@ -162,7 +162,7 @@ def read_common_words() -> dict[str, tuple[Step, bool]]:
     return found
 
 
-def simple_words(teacher: "Teacher", gold_bases: dict[str, set[str]]) -> dict[str, Step]:
+def simple_words(teacher: Teacher, gold_bases: dict[str, set[str]]) -> dict[str, Step]:
     """The common lemmas, but for those that the gold file builds on a familiar word (port, not hap)."""
     lexicon, found = teacher.lexicon, {}
     for word in (word for word, zipf in lexicon.zipf.items() if zipf >= COMMON and len(word) > 2):

@@ -5,12 +5,12 @@ import lzma
 import subprocess
 import sys
 import textwrap
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from backports import zstd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

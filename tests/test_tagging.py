@@ -182,6 +182,7 @@ def test_a_tagger_saves_and_loads(tiny_xlmr, tmp_path, composition, regime, reci
 def test_the_papers_recipe_freezes_the_encoder_for_the_first_epoch(tiny_xlmr, tagger):
     def moved(recipe):
         trained = ml.train_tagger(SENTENCES, SENTENCES, "sum", "finetuned", recipe, model=tiny_xlmr, epochs=1)
-        return not all(map(torch.equal, trained.encoder.body.parameters(), tagger.encoder.body.parameters()))
+        weights = (one.encoder.body.parameters() for one in (trained, tagger))
+        return not all(map(torch.equal, *weights, strict=True))
 
     assert moved("tuned") and not moved("paper")

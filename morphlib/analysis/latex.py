@@ -68,7 +68,7 @@ def lines(row: tuple[str, ...], widths: list[int]) -> int:
 def line(row: tuple[str, ...], above: tuple[str, ...], labels: int, widths: list[int]) -> str:
     """Labels that repeat those of the row above are left out."""
     cells = ["" if i < labels - 1 and row[: i + 1] == above[: i + 1] else cell for i, cell in enumerate(row)]
-    return " & ".join(map(written, cells, widths)) + r" \tabularnewline"
+    return " & ".join(map(written, cells, widths, strict=True)) + r" \tabularnewline"
 
 
 def written(cell: str, width: int) -> str:

@@ -16,7 +16,8 @@ def label(prefix: str, suffix: str) -> str:
 
 def gold_labels(items: pd.DataFrame) -> pd.Series:
     items = require(items, "prefix", "suffix")
-    return pd.Series(list(map(label, items.prefix, items.suffix)), items.index, "str", "affix")
+    labels = [label(*affix) for affix in zip(items.prefix, items.suffix, strict=True)]
+    return pd.Series(labels, items.index, "str", "affix")
 
 
 def reciprocal_ranks(ranks: pd.Series) -> pd.Series:

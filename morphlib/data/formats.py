@@ -90,7 +90,7 @@ def complete(items: pd.DataFrame, path: Path, language: Language) -> pd.DataFram
         items[["prefix", "suffix"]] = [affixes[pair] for pair in pairs]
     blank = {"prefix": "", "suffix": "", "previous": "", "next": "", "source": path.name.split(".")[0]}
     items = items.assign(**{name: value for name, value in blank.items() if name not in items})
-    items["kind"] = list(map(kind_of, items.prefix, items.suffix))
+    items["kind"] = list(map(kind_of, items.prefix, items.suffix, strict=True))
     for name in {"frequency", "bin"} & set(items):
         numbers = pd.to_numeric(items[name], errors="coerce")
         if len(wrong := items[name][~numbers.between(1, 8 if name == "bin" else 1e12)]):

@@ -51,7 +51,7 @@ class Funnel:
         if number and example and name not in self.examples:
             self.examples[name] = " ".join(str(example)[:200].split())[:80]
 
-    def add(self, other: "Funnel") -> None:
+    def add(self, other: Funnel) -> None:
         self.counts.update(other.counts)
         self.examples = other.examples | self.examples
         self.skipped += other.skipped

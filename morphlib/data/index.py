@@ -34,7 +34,7 @@ class Indexer(Reader):
         groups = [self.by, self.document, self.repeats]
         self.facts |= {"study": "index", "groups": groups, "code": code_version(Indexer)}
 
-    def run(self, out: PathLike, workers: int | None = None) -> "Index":
+    def run(self, out: PathLike, workers: int | None = None) -> Index:
         return Index(self.obtain(out, workers, None, self._index))
 
     def _index(self, read: Pass, result: Path) -> None:

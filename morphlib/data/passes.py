@@ -75,7 +75,7 @@ class Reader:
         out: PathLike,
         workers: int | None,
         executor: Executor | None,
-        finish: Callable[["Pass", Path], None],
+        finish: Callable[[Pass, Path], None],
     ) -> Path:
         """The folder in the store at `out` with the counts, the funnel, and whatever `finish` adds."""
         workers = loky.cpu_count() if workers is None else workers

@@ -11,6 +11,7 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from compression import zstd
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -18,7 +19,6 @@ from typing import Any
 from zipfile import BadZipFile
 
 import pandas as pd
-from backports import zstd
 
 from ..files import PathLike, as_path, atomically
 
@@ -105,7 +105,7 @@ def read_pieces(path: Path, encoding: str, longest: int) -> Iterator[str]:
         ) from None
     except LookupError:
         raise ValueError(f"there is no encoding {encoding!r}; Windows's ANSI is usually cp1252") from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError):
+    except FileNotFoundError, PermissionError, IsADirectoryError:
         raise
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise ValueError(f"{path} is cut short or damaged: {error}") from None

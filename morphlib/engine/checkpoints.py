@@ -46,7 +46,7 @@ def load(folder: Path | None) -> tuple[History, dict[str, Weights]]:
         path = folder / f"trial{len(about['history'])}.safetensors"
         if fingerprint(path) != about["content"]:
             return [], {}
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return [], {}
     groups: dict[str, Weights] = defaultdict(dict)
     for key, tensor in load_file(path).items():

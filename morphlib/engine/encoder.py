@@ -40,13 +40,13 @@ class Encoder(nn.Module):
         accelerate(self.to(hardware.device).eval())
 
     @staticmethod
-    def of(source: Pretrained, hardware: Hardware, trainable: bool) -> "Encoder":
+    def of(source: Pretrained, hardware: Hardware, trainable: bool) -> Encoder:
         """A new encoder to train, or the frozen one that all models of a source share."""
         return (
             Encoder(source, hardware, True) if trainable else frozen_encoder(source, hardware.for_scoring())
         )
 
-    def train(self, mode: bool = True) -> "Encoder":
+    def train(self, mode: bool = True) -> Encoder:
         return super().train(mode and self.trainable)
 
     def forward(self, inputs: Sequence[Input], all_layers: bool = False) -> Tensor:

@@ -30,7 +30,7 @@ class Graphs:
             self.recordings[hidden.shape] = Recording(self, layers, hidden, mask)
         return Replay.apply(hidden, mask, self.recordings[hidden.shape], self.weights, self.gradients)
 
-    def prove(self, layers: Layers, hidden: Tensor, mask: Tensor) -> "Recording":
+    def prove(self, layers: Layers, hidden: Tensor, mask: Tensor) -> Recording:
         """Fail unless a replay gives the plain states and gradients, dropout aside."""
         self.module.eval()
         try:

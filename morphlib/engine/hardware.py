@@ -21,7 +21,7 @@ class Hardware:
     precision: str
 
     @classmethod
-    def choose(cls, device: str = "auto", precision: str = "auto", training: bool = False) -> "Hardware":
+    def choose(cls, device: str = "auto", precision: str = "auto", training: bool = False) -> Hardware:
         """What a model will really use: by default a CUDA card that works, or else the CPU.
 
         bf16 moves probabilities, so `auto` scores in fp32, and is mixed for `training` where bf16 is fast.
@@ -38,7 +38,7 @@ class Hardware:
         chosen = cls(device, precision)
         return chosen if training else chosen.for_scoring()
 
-    def for_scoring(self) -> "Hardware":
+    def for_scoring(self) -> Hardware:
         return Hardware(self.device, "fp32") if self.precision == "mixed" else self
 
     def __str__(self) -> str:

@@ -29,7 +29,7 @@ class Head(nn.Module):
         model.set_submodule(name, nn.Identity())
         try:
             separable = self.logits(self.transform(probe)).allclose(expected, atol=1e-3)
-        except (AttributeError, RuntimeError):
+        except AttributeError, RuntimeError:
             separable = False
         if separable:
             model.base_model.embeddings = None

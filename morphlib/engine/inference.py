@@ -1,7 +1,7 @@
 """Apply a model to many examples in batches of similar length."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -9,10 +9,8 @@ from ..progress import Bar
 from .batching import sorted_batches
 from .hardware import Hardware, Heap, is_out_of_memory
 
-Example = TypeVar("Example")
 
-
-def infer(
+def infer[Example](
     function: Callable[[list[Example]], Iterable[Any]],
     examples: Sequence[Example],
     size: Callable[[Example], int],

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError
@@ -15,8 +15,6 @@ from tokenizers import Tokenizer
 
 from ..files import PathLike, as_path, digest, lasting_fingerprint
 from ..hub import BERT, model_file
-
-Tokens = TypeVar("Tokens", list[int], tuple[int, ...])
 
 # The files of a folder that decide what its model computes.
 ESSENTIAL = re.compile(
@@ -30,7 +28,7 @@ class Pretrained:
     revision: str  # a commit on the hub, or a hash of a folder's content
 
     @staticmethod
-    def find(name: PathLike) -> "Pretrained":
+    def find(name: PathLike) -> Pretrained:
         """The hub is asked only for a model that is not in the cache."""
         folder = as_path(name)
         if (folder / "config.json").is_file():
@@ -48,7 +46,7 @@ class Pretrained:
             ) from None
 
     @staticmethod
-    def recall(name: str, revision: str, saved: Path) -> "Pretrained":
+    def recall(name: str, revision: str, saved: Path) -> Pretrained:
         """What the model in `saved` was made from. A folder may have moved along with it."""
         if len(revision) == 40:  # a commit
             return shared(name, revision)
@@ -162,7 +160,9 @@ class Pretrained:
         positions = getattr(self.config, "max_position_embeddings", None) or 2048
         return min(self.tokenizer.model_max_length, positions) - 4
 
-    def trim(self, left: Tokens, size: int, right: Tokens) -> tuple[Tokens, Tokens]:
+    def trim[Tokens: (list[int], tuple[int, ...])](
+        self, left: Tokens, size: int, right: Tokens
+    ) -> tuple[Tokens, Tokens]:
         """As much of each context as fits around a word of so many tokens."""
         room = self.room - size
         left = left[max(0, len(left) - max(room // 2, room - len(right))) :]

@@ -46,7 +46,7 @@ class Recipe:
         if min(self.epochs, self.batch_size) < 1 or min(self.rates, default=0) <= 0:
             raise ValueError("epochs, batch_size and every learning rate must be above 0")
 
-    def but(self, **changes: Any) -> "Recipe":
+    def but(self, **changes: Any) -> Recipe:
         """This recipe with the changes that are not None."""
         if isinstance(changes.get("rates"), float | int | str):
             changes["rates"] = [float(changes["rates"])]

@@ -83,7 +83,7 @@ class Judge(Model):
     def examples(self, items: pd.DataFrame) -> list[Example]:
         words = items.prefix + "-" + items.base if self.method == "morphological" else items.word
         inputs = self.cloze.place(items, [ids[:MAX_WORD] for ids in self.cloze.initial(words.tolist())])
-        return list(map(Example, inputs, items.label))
+        return [Example(*pair) for pair in zip(inputs, items.label, strict=True)]
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         states = self.encoder([example.input for example in examples])

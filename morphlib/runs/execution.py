@@ -55,7 +55,7 @@ def dask_cancellation() -> Callable[[], bool]:
     """A test of whether the client has given up the Dask task that this thread runs, if it runs one."""
     try:
         worker = sys.modules["distributed"].get_worker()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return lambda: False
     task = worker.state.tasks[worker.get_current_task()]
     return lambda: task.state == "cancelled"

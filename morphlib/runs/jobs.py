@@ -39,7 +39,7 @@ class Job:
                 return note
         return {}
 
-    def waits_for(self, other: "Job") -> bool:
+    def waits_for(self, other: Job) -> bool:
         if self.number == REPORT:
             return other.number != REPORT
         return other.number == self.after and other.effective["seed"] == self.effective["seed"]

@@ -110,7 +110,7 @@ class Sweep:
     def is_current(self, name: str, folder: str) -> bool:
         try:
             record = Record.read(self.run.out / "records" / name)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
         return record.folder == folder and not self.freshness.fault(record)
 

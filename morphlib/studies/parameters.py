@@ -196,7 +196,7 @@ class Parameters(BaseModel):
     document: Text | None = None
 
     @classmethod
-    def read(cls, given: Mapping[str, Any]) -> "Parameters":
+    def read(cls, given: Mapping[str, Any]) -> Parameters:
         """The profile's defaults, overridden by each value given that is not None."""
         refuse_unknown((PLURALS.get(name, name) for name in given), cls.model_fields)
         chosen = {PLURALS.get(name, name): value for name, value in given.items() if value is not None}

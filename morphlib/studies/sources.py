@@ -51,5 +51,5 @@ class Source:
         """What has happened to it since its content was taken, or ""."""
         try:
             return "" if CONTENT[self.kind](self.name) == self.content else f"{self} has changed"
-        except (ValueError, OSError):
+        except ValueError, OSError:
             return f"{self} is no longer where it was"

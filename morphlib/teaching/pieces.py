@@ -17,7 +17,7 @@ def tokenizer(name: str) -> Tokenizer:
     """Read from its one file, which needs no torch."""
     try:
         file = model_file(TOKENIZERS.get(name.upper(), name), "tokenizer.json")
-    except (ValueError, OSError):
+    except ValueError, OSError:
         raise ValueError(
             f"found no tokenizer.json for {name!r}: give {', '.join(TOKENIZERS)}, a model's folder, "
             "or a name on Hugging Face, which needs a network once"

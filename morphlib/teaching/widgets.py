@@ -159,7 +159,7 @@ def explore_confusion(
     tables = {
         f"{name} on {KINDS[kind]}": rows
         for name, table in named.items()
-        for kind, rows in table.groupby(np.array(list(map(kind_of, table.prefix, table.suffix))))
+        for kind, rows in table.groupby(np.array(list(map(kind_of, table.prefix, table.suffix, strict=True))))
     }
     if not tables:
         raise ValueError("there are no predictions to explore")

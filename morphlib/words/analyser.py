@@ -41,7 +41,7 @@ class Analyser:
         self.given, self.listed, self.closing = given, listed, closing
         self.ranked = lru_cache(1 << 16)(self._rank)
 
-    def with_steps(self, given: Mapping[str, Step]) -> "Analyser":
+    def with_steps(self, given: Mapping[str, Step]) -> Analyser:
         """This analyser, with steps that are certain."""
         if not given:
             return self

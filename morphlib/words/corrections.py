@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Correction:
     """A piece is an affix if it has a hyphen (tera-), or is a known one and leaves a root."""
 
-    def __init__(self, word: str, text: str, language: "Language", analyser: Analyser) -> None:
+    def __init__(self, word: str, text: str, language: Language, analyser: Analyser) -> None:
         self.word, self.language, self.analyser = word, language, analyser
         pieces, affixes = [piece.strip() for piece in text.split("+")], analyser.changes.affixes
         prefixes, suffixes = list[str](), list[str]()

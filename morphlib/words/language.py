@@ -113,12 +113,12 @@ class Language:
         with atomically(as_path(path)) as draft:
             draft.write_text(self.source, "utf-8")
 
-    def with_affixes(self, prefixes: Iterable[str], suffixes: Iterable[str]) -> "Language":
+    def with_affixes(self, prefixes: Iterable[str], suffixes: Iterable[str]) -> Language:
         """This language with further affixes in its inventory."""
         wider = tuple(sorted({*self.prefixes, *prefixes})), tuple(sorted({*self.suffixes, *suffixes}))
         return self if wider == (self.prefixes, self.suffixes) else described(self.source, *wider)
 
-    def corrected(self, corrections: Mapping[str, str]) -> "Language":
+    def corrected(self, corrections: Mapping[str, str]) -> Language:
         """This language with the user's own analyses, as in {"unlockable": "un+lock+able"}."""
         if not corrections:
             return self

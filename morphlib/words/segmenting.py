@@ -22,7 +22,7 @@ class Analysis(NamedTuple):
     def affixes(self) -> tuple[str, ...]:
         return self.prefixes + self.suffixes
 
-    def inside(self, affix: str) -> "Analysis":
+    def inside(self, affix: str) -> Analysis:
         """This analysis with one more affix, which is given with its hyphen, around it."""
         if affix.endswith("-"):
             return self._replace(prefixes=(affix[:-1], *self.prefixes))

@@ -21,16 +21,16 @@ class Tree:
     """
 
     word: str
-    base: "Tree | None" = None  # of a compound, its last member
+    base: Tree | None = None  # of a compound, its last member
     affix: str | None = None
     kind: str | None = None  # derivation, inflection or compounding
-    modifier: "Tree | None" = None  # the first member of a compound, which has no affix
+    modifier: Tree | None = None  # the first member of a compound, which has no affix
     opaque: bool = field(default=False, compare=False)  # the base does not give the word's meaning
     probability: float = field(default=1.0, compare=False)  # of this step, or of the word's being simple
-    _read: "Callable[[str], list[Tree]] | None" = field(default=None, compare=False)
+    _read: Callable[[str], list[Tree]] | None = field(default=None, compare=False)
 
     @property
-    def parts(self) -> "list[Tree | str]":
+    def parts(self) -> list[Tree | str]:
         """The two things that this step joins, in reading order."""
         if not self.base:
             return []
@@ -49,7 +49,7 @@ class Tree:
         return self.probability * prod(part.confidence for part in (self.modifier, self.base) if part)
 
     @property
-    def readings(self) -> "list[Tree]":
+    def readings(self) -> list[Tree]:
         """Every tree that the word may well have, this one first."""
         return list(dict.fromkeys([self, *(self._read(self.word) if self._read else [])]))
 
@@ -59,18 +59,18 @@ class Tree:
         return self._uninflected().word
 
     @property
-    def derivation(self) -> "Tree | None":
+    def derivation(self) -> Tree | None:
         """The tree of the lemma, if its outermost step is a derivation."""
         return tree if (tree := self._uninflected()).kind == DERIVATION else None
 
-    def steps(self) -> "Iterator[Tree]":
+    def steps(self) -> Iterator[Tree]:
         """This tree and every tree in it, but for simple words, the outermost first."""
         if self.base:
             yield self
             yield from self.modifier.steps() if self.modifier else ()
             yield from self.base.steps()
 
-    def _uninflected(self) -> "Tree":
+    def _uninflected(self) -> Tree:
         return self.base._uninflected() if self.base and self.kind == INFLECTION else self
 
     def __repr__(self) -> str:
