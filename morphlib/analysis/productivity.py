@@ -246,7 +246,7 @@ def word_counts(given: pd.DataFrame | Mapping[str, int] | Iterable[str]) -> pd.D
     )
 
 
-def tally(counts: np.ndarray) -> list[int]:
+def tally(counts: np.ndarray) -> list[np.integer]:
     return [counts.sum(), (counts > 0).sum(), (counts == 1).sum()]
 
 

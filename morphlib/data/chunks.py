@@ -60,7 +60,7 @@ class Chunk:
         """The number of words in each sentence."""
         return self.per_sentence(np.bincount(self.words["type"].to_numpy(), minlength=len(self.types)))
 
-    def sentence(self, number: int) -> str:
+    def sentence(self, number: int | np.integer) -> str:
         return " ".join(self.types.take(self.ids[self.starts[number] : self.starts[number + 1]]).to_pylist())
 
     def text(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
