@@ -22,7 +22,9 @@ lab: .venv/installed
 notebooks: run
 	$(BIN)/python scripts/store_outputs.py outputs/quick
 
-.venv/installed: pyproject.toml constraints.txt .python-version
+.venv/pyvenv.cfg: .python-version
 	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cluster,dev]"
 	touch $@
