@@ -47,10 +47,11 @@ with tempfile.TemporaryDirectory() as folder:
 @pytest.fixture
 def on_pretend_gpu(tmp_path):
     """Runs Python on the pretend GPU, and returns what it printed."""
-    if torch.version.cuda or not shutil.which("g++"):
-        pytest.skip("needs g++ and torch's CPU build")
+    if not shutil.which("g++"):
+        pytest.skip("needs g++")
     tests = Path(__file__).parent
     variables = {"PYTHONPATH": f"{tests / 'pretend_gpu'}{os.pathsep}{tests.parent}", "MORPHLIB_PRECISION": ""}
+    variables["CUDA_VISIBLE_DEVICES"] = ""  # hides any real card
 
     def run(*arguments, **more):
         command, environment = [sys.executable, *arguments], os.environ | variables | more

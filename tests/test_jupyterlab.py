@@ -174,10 +174,11 @@ def test_the_project_is_handed_in_as_one_readable_page(tmp_path):
     for cell in project.cells:
         cell.source = cell.source.replace('["un-", "non-"]', '["-ize", "-ify"]')
         cell.source = cell.source.replace("*Your conclusion.*", "They share the work: $5 < $6, <s>, naïvely.")
+    project.cells.append(nbformat.v4.new_code_cell("open('ended', 'w').close()"))
     nbformat.write(project, tmp_path / "project.ipynb")
     with opened(tmp_path / "project.ipynb") as page:
         menu(page, "Run", "Run All Cells")
-        page.get_by_text("| Busy").wait_for()
+        eventually((tmp_path / "ended").exists)  # the kernel is also idle between cells
         page.get_by_text("| Idle").wait_for()
         with page.expect_download() as download:
             menu(page, "File", "Save and Export Notebook As", "Submission")

@@ -1,4 +1,4 @@
-"""A pretend CUDA device for a CPU build of torch: tensors say cuda:0, and hold real values on the CPU.
+"""A pretend CUDA device: tensors say cuda:0, and hold real values on the CPU.
 
 Mixing devices and .numpy() raise as on a GPU; autocast follows CUDA's own lists. A CUDA graph repeats its
 operations on the same memory. There is no cuDNN, no stream and no memory limit, and it needs g++. With this

@@ -20,7 +20,13 @@ def load_guard():
     if not built.exists():
         built.parent.mkdir(exist_ok=True)
         draft = built.with_suffix(f".{os.getpid()}")
-        linking = [f"-L{home}/lib", f"-Wl,-rpath,{home}/lib", "-lc10", "-ltorch_cpu"]
+        linking = [
+            f"-L{home}/lib",
+            f"-Wl,-rpath,{home}/lib,--no-as-needed",
+            "-lc10",
+            "-ltorch_cpu",
+            "-ltorch",
+        ]
         command = ["g++", "-std=c++20", "-shared", "-fPIC", source, "-o", draft, f"-I{home}/include"]
         subprocess.run([*command, *linking], check=True)
         draft.replace(built)
