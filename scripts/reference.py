@@ -48,10 +48,10 @@ SAMPLES = [
     SPLIT | {"bin": "4-7", "train_size": 1000, "dev_size": 150, "sampling": "derivatives"},
 ]
 MASKED = {"precision": "bf16"}  # for BERT's own scores; GPT-2 needs fp32
-EPOCHS = {"Basque-BDT": 7, "Finnish-TDT": 3, "Polish-LFG": 4}  # each is about an hour on one core
+FURTHER = ["Finnish-TDT", "Polish-LFG", "Basque-BDT"]
 PAGES = {
     "converged": "The tuned tagger, fine-tuned",
-    "treebanks": "The tuned tagger on three more treebanks, fine-tuned briefly",
+    "treebanks": "The tuned tagger, frozen, on three more treebanks",
     "slides": "The slides' own recipe",
 }
 
@@ -96,10 +96,9 @@ def converged(given: Given) -> Tasks:
 
 
 def treebanks(given: Given) -> Tasks:
-    for name, epochs in EPOCHS.items():
-        folder = Path(given["treebank"]).with_name(name)
-        p = Run(**(own := apart(given, "treebanks") | {"treebank": folder, "epochs": epochs})).parameters
-        yield own, Tagging.of(p, p.treebank[0], "rnn", "finetuned", 0)
+    folders = [Path(given["treebank"]).with_name(name) for name in FURTHER]
+    p = Run(**(own := apart(given, "treebanks") | {"treebank": folders, "epochs": 8})).parameters
+    return ((own, Tagging.of(p, folder, "rnn", "frozen", 0)) for folder in p.treebank)
 
 
 def slides(given: Given) -> Tasks:

@@ -84,6 +84,12 @@ def test_a_figure_gives_a_gap_only_between_several_compositions(models, compares
     assert ("differ" in title) == compares
 
 
+def test_a_treebank_of_unknown_typology_has_a_panel_in_its_name():
+    words = pd.DataFrame({"model": "rnn", "correct": True, "tokens": 1, "part": ["bank", "mine"]})
+    panels = by_tokens(words, pd.Series({"bank": "fusional", "mine": None})).axes
+    assert [axes.get_title() for axes in panels] == ["fusional languages", "mine"]
+
+
 def test_a_new_report_removes_only_the_old_one(awkward):
     (awkward / "mine.tex").touch()
     Page(awkward.parent, published.departures()).write("", [])

@@ -59,6 +59,14 @@ def test_the_report_needs_no_parameters_and_shows_the_last_training_asked_for(ge
     assert folders(shown()) == {first.folder}
 
 
+def test_a_report_says_how_far_taggers_were_trained_and_what_a_verdict_lacks(tag, shown):
+    tag("first", epochs=2)
+    words = tag("rnn", epochs=2).table("statistics").train[0]
+    page = report.write(shown()).read_text("utf-8")
+    assert f"had 2 epochs on {words:,} words" in page
+    assert "comparisons: rnn − sum; rnn − mean; lead over sum; lead over mean." in page
+
+
 def test_other_test_items_need_no_new_training_and_never_share_a_column(generate, shown, small_run):
     chance, first, second = generate("random"), generate("bert+"), generate("bert+", test_size=3)
     assert len(first.predictions) > len(second.predictions) == 3

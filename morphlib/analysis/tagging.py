@@ -21,7 +21,8 @@ def typology_of(treebank: str) -> str | None:
 
 def by_tokens(words: pd.DataFrame, typologies: pd.Series) -> Figure:
     """Accuracy by the number of tokens in a word, for each typology's most fully run treebanks."""
-    typology = words.part.map(typologies).fillna("other")
+    known = {part: f"{name} languages" for part, name in typologies.dropna().items()}
+    typology = words.part.map(lambda part: known.get(part, part))
     words = words.assign(
         tokens=words.tokens.clip(upper=MOST_TOKENS), typology=typology, composition=words.model
     )
@@ -44,9 +45,7 @@ def by_tokens(words: pd.DataFrame, typologies: pd.Series) -> Figure:
     for axes, (name, own) in zip(panels, words.groupby("typology"), strict=True):
         sns.lineplot(own, x="tokens", y="correct", errorbar=("se", 1.96), ax=axes, **lines)
         axes.set_xticks(range(1, MOST_TOKENS + 1), [*map(str, range(1, MOST_TOKENS)), f"{MOST_TOKENS}+"])
-        axes.set(
-            title=f"{name} languages", xlabel="tokens in the word", ylabel="accuracy, with its 95% interval"
-        )
+        axes.set(title=name, xlabel="tokens in the word", ylabel="accuracy, with its 95% interval")
         axes.set_ylim(max(axes.get_ylim()[0], -0.02), min(axes.get_ylim()[1], 1.02))
         axes.legend(fontsize=8)
     return figure

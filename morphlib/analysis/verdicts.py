@@ -83,6 +83,12 @@ def judge(cases: Iterable[Case]) -> pd.DataFrame:
     return pd.DataFrame(rows).set_index(["claim", "case", "words"])
 
 
+def lacking(cases: Iterable[Case]) -> list[str]:
+    """The quantities that cases which were begun still need for a verdict."""
+    begun = [one.evidence for one in cases if any(one.evidence.values()) and verdict(one.evidence) == NOT_RUN]
+    return list(dict.fromkeys(name for own in begun for name, found in own.items() if not found))
+
+
 def evidence(cases: Iterable[Case]) -> pd.DataFrame:
     """A row for each quantity that was measured."""
     rows = [

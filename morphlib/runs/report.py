@@ -67,7 +67,7 @@ def findings(found: Results, judged: pd.DataFrame) -> list[str]:
     if not found.shown:
         return ["No current result is recorded in this folder. Run the other notebooks first."]
     counts = ", ".join(f"{name} {count}" for name, count in tested.value_counts().items())
-    opening = f"Of the {len(judged)} cases of the papers' claims, {len(tested)} were run"
+    opening = f"Of the {len(judged)} cases of the papers' claims, {len(tested)} were run in full"
     return [f"{opening}: {counts}." if counts else f"{opening}.", *gather("headlines", found)]
 
 
@@ -120,6 +120,8 @@ def write(found: Results) -> Path:
         {*judged.index.unique("claim")} - {*verdicts.overview(judged).frame.index.unique("claim")}
     ):
         page.say(f"Not run: {'; '.join(untested)}.")
+    if lacking := verdicts.lacking(cases):
+        page.say(f"Run in part, and waiting for these comparisons: {'; '.join(lacking)}.")
     page.say("The parameters bin, kind, setting, models, regime, composition and treebank run further cases.")
     page.table("evidence", verdicts.evidence(cases), "The evidence for each verdict", fold=True)
     page.table("terms", pd.Series(TERMS).rename_axis("term").to_frame("meaning"), "Terms")

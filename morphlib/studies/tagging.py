@@ -175,8 +175,22 @@ def claims(found: Results) -> Iterator[Case]:
             yield Case(NOT_WEIGHTS, regime, "all", leads(whole, "rnn", *RELU), pretrained)
 
 
+def efforts(found: Results) -> Iterator[str]:
+    """How far the taggers were trained, since an order after little training may not last."""
+    rows, history = pick(accuracies(found), words="all"), found.table("tagging", "history")
+    for (part, regime), own in rows.groupby(["part", "setting"]):
+        epochs = pick(history, part=part, setting=regime).epoch.max()
+        scores = own.groupby("name").value.mean()
+        baseline = scores.pop("baseline")
+        yield (
+            f"- Taggers ({regime}, {part}) had {epochs} epoch{'' if epochs == 1 else 's'} on "
+            f"{treebanks(found).train[part]:,} words. They score up to {scores.max():.3f}, "
+            f"and a word's most frequent tag {baseline:.3f}."
+        )
+
+
 def headlines(found: Results) -> list[str]:
-    return findings(pick(accuracies(found), words="all"), PAIRS[:3])
+    return [*efforts(found), *findings(pick(accuracies(found), words="all"), PAIRS[:3])]
 
 
 def report(page: Page, found: Results) -> None:
