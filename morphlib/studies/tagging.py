@@ -153,11 +153,11 @@ def tables(found: Results) -> dict[str, tuple[Any, str]]:
 
 def figures(found: Results) -> Iterator[tuple[str, Any]]:
     """For each regime, accuracy by the tokens in a word, from the first seed and encoder."""
-    words = found.table("tagging", "predictions")
+    words, banks = found.table("tagging", "predictions"), treebanks(found)
     for regime, own in words.groupby("setting") if len(words) else []:
         own = own[(own.seed == own.seed.min()) & own.model.isin([*PLAIN, "rnn"])]
         if len(own := own[own.pretrained == own.pretrained.min()]):
-            yield f"accuracy-by-tokens-{regime}", by_tokens(own, treebanks(found).typology)
+            yield f"accuracy-by-tokens-{regime}", by_tokens(own, banks.typology)
 
 
 def claims(found: Results) -> Iterator[Case]:
@@ -178,13 +178,14 @@ def claims(found: Results) -> Iterator[Case]:
 def efforts(found: Results) -> Iterator[str]:
     """How far the taggers were trained, since an order after little training may not last."""
     rows, history = pick(accuracies(found), words="all"), found.table("tagging", "history")
+    banks = treebanks(found)
     for (part, regime), own in rows.groupby(["part", "setting"]):
         epochs = pick(history, part=part, setting=regime).epoch.max()
         scores = own.groupby("name").value.mean()
         baseline = scores.pop("baseline")
         yield (
             f"- Taggers ({regime}, {part}) had {epochs} epoch{'' if epochs == 1 else 's'} on "
-            f"{treebanks(found).train[part]:,} words. They score up to {scores.max():.3f}, "
+            f"{banks.train[part]:,} words. They score up to {scores.max():.3f}, "
             f"and a word's most frequent tag {baseline:.3f}."
         )
 
