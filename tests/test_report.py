@@ -9,12 +9,13 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from PIL import Image
 
 from morphlib.analysis import plots, published
 from morphlib.analysis.page import Page
 from morphlib.analysis.tables import Table
-from morphlib.analysis.tagging import by_tokens
+from morphlib.analysis.tagging import accuracy_by_tokens, by_tokens
 from morphlib.runs import report
 from morphlib.runs.run import Run
 from morphlib.studies.parameters import Parameters
@@ -79,15 +80,40 @@ def test_no_two_names_share_a_colour(count):
 
 @pytest.mark.parametrize(("models", "compares"), [(["rnn", "rnn"], False), (["rnn", "sum"], True)])
 def test_a_figure_gives_a_gap_only_between_several_compositions(models, compares):
-    words = pd.DataFrame({"model": models, "correct": [True, False], "tokens": 1, "part": "bank"})
+    words = pd.DataFrame(
+        {"model": models, "correct": [True, False], "tokens": 1, "part": "bank", "sentence": 0}
+    )
     title = by_tokens(words, pd.Series({"bank": "fusional"})).get_suptitle()
     assert ("differ" in title) == compares
 
 
 def test_a_treebank_of_unknown_typology_has_a_panel_in_its_name():
-    words = pd.DataFrame({"model": "rnn", "correct": True, "tokens": 1, "part": ["bank", "mine"]})
+    words = pd.DataFrame(
+        {"model": "rnn", "correct": True, "tokens": 1, "part": ["bank", "mine"], "sentence": 0}
+    )
     panels = by_tokens(words, pd.Series({"bank": "fusional", "mine": None})).axes
     assert [axes.get_title() for axes in panels] == ["fusional languages", "mine"]
+
+
+def test_accuracy_by_tokens_has_intervals_over_sentences_and_none_for_a_few():
+    sentences = pd.DataFrame(
+        {"sentence": range(40), "correct": [True, False] * 20, "tokens": 1, "part": "bank"}
+    )
+    words = pd.concat([sentences] * 25 + [sentences.head(4).assign(tokens=2)], ignore_index=True)
+    line = accuracy_by_tokens(words)
+    assert line.value.tolist() == [0.5, 0.5]
+    assert line.high[1] - line.low[1] == pytest.approx(2 * 1.96 * 0.5 / 40**0.5, rel=0.15)
+    assert line.low.isna().tolist() == [False, True]
+
+
+def test_a_regression_has_a_band_of_possible_scores_and_labels_that_stand_apart():
+    affixes = pd.DataFrame(
+        {"hapaxes": [100, 52, 50, 49], "MRR": [1, 0.5, 0.51, 0.1]}, ["non", "un", "re", "de"]
+    )
+    [axes] = plots.regressions({"BERT": smf.ols("MRR ~ hapaxes", affixes).fit()}).axes
+    heights = axes.collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == (0, 1)
+    assert [label.get_text() for label in axes.texts] == ["non", "un", "de"]
 
 
 def test_a_new_report_removes_only_the_old_one(awkward):

@@ -131,19 +131,27 @@ def regressions(fits: Mapping[str, Any]) -> Figure:
         affixes, own = fit.model.data.frame, colour(name.lower())
         line = pd.DataFrame({"hapaxes": np.linspace(0, affixes.hapaxes.max(), 50)})
         band = fit.get_prediction(line).summary_frame()
-        axes.fill_between(line.hapaxes, band.mean_ci_lower, band.mean_ci_upper, color=own, alpha=0.15)
+        low, high = band.mean_ci_lower.clip(0, 1), band.mean_ci_upper.clip(0, 1)
+        axes.fill_between(line.hapaxes, low, high, color=own, alpha=0.15)
         axes.plot(line.hapaxes, band["mean"], color=own)
         axes.scatter(affixes.hapaxes, affixes.MRR, color=own, s=18)
-        for number, (affix, row) in enumerate(affixes.nlargest(6, "hapaxes").iterrows()):
-            offset = (0, -11 if number % 2 else 4)  # so that neighbours do not collide
+        for affix, row in worth_naming(affixes).iterrows():
             axes.annotate(
-                affix, (row.hapaxes, row.MRR), offset, textcoords="offset points", size=9, ha="center"
+                affix, (row.hapaxes, row.MRR), (0, 4), textcoords="offset points", size=9, ha="center"
             )
         chance = "p < .001" if fit.f_pvalue < 0.001 else f"p = {text_of(float(fit.f_pvalue))}"
         facts = f"R² = {text_of(float(fit.rsquared))}, F(1, {fit.df_resid:.0f}) = {fit.fvalue:.1f}, {chance}"
         axes.set_title(f"{name}: {trend(fit)}\n{facts}", size=10)
         axes.set(xlabel="hapaxes with the affix", ylabel="MRR of the affix", ylim=(-0.03, 1.1))
     return figure
+
+
+def worth_naming(affixes: pd.DataFrame) -> pd.DataFrame:
+    """The most productive, but for any whose label would lie on that of a more productive one."""
+    best = affixes.nlargest(6, "hapaxes")
+    x, y = best.hapaxes.to_numpy(), best.MRR.to_numpy()
+    collides = (abs(x - x[:, None]) <= 0.1 * x.max()) & (abs(y - y[:, None]) < 0.05)
+    return best[~np.tril(collides, -1).any(axis=1)]
 
 
 def trend(fit: Any) -> str:

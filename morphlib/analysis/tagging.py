@@ -1,10 +1,12 @@
 """The figure of the subword-composition slides, from taggers' predictions."""
 
+from itertools import cycle
+
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from . import plots
+from .intervals import estimate, resampled
 
 TYPOLOGIES = {
     "agglutinative": ("basque", "estonian", "finnish", "hungarian", "turkish"),
@@ -17,6 +19,13 @@ def typology_of(treebank: str) -> str | None:
     return next(
         (kind for kind, names in TYPOLOGIES.items() if any(n in treebank.lower() for n in names)), None
     )
+
+
+def accuracy_by_tokens(words: pd.DataFrame) -> pd.DataFrame:
+    """With intervals over sentences, as in the tables."""
+    sentences = words.groupby(["part", "sentence"]).ngroup()
+    found = {n: estimate(resampled(own.correct, sentences[own.index])) for n, own in words.groupby("tokens")}
+    return pd.DataFrame(found.values(), list(found))
 
 
 def by_tokens(words: pd.DataFrame, typologies: pd.Series) -> Figure:
@@ -34,16 +43,12 @@ def by_tokens(words: pd.DataFrame, typologies: pd.Series) -> Figure:
     if tried.max() == 1:
         title = "Accuracy by the tokens in a word"
     figure, panels = plots.panels(words.typology.nunique(), title=title)
-    colours = {name: plots.colour(name) for name in sorted(words.composition.unique())}
-    lines = {
-        "hue": "composition",
-        "style": "composition",
-        "palette": colours,
-        "markers": True,
-        "dashes": False,
-    }
+    markers = dict(zip(sorted(words.composition.unique()), cycle("os^Dv"), strict=False))
     for axes, (name, own) in zip(panels, words.groupby("typology"), strict=True):
-        sns.lineplot(own, x="tokens", y="correct", errorbar=("se", 1.96), ax=axes, **lines)
+        for composition, tagged in own.groupby("composition"):
+            line, colour = accuracy_by_tokens(tagged), plots.colour(composition)
+            axes.plot(line.value, marker=markers[composition], color=colour, label=composition)
+            axes.vlines(line.index, line.low, line.high, color=colour, alpha=0.5)
         axes.set_xticks(range(1, MOST_TOKENS + 1), [*map(str, range(1, MOST_TOKENS)), f"{MOST_TOKENS}+"])
         axes.set(title=name, xlabel="tokens in the word", ylabel="accuracy, with its 95% interval")
         axes.set_ylim(max(axes.get_ylim()[0], -0.02), min(axes.get_ylim()[1], 1.02))

@@ -151,7 +151,14 @@ class WugTest:
         affixes, has_intervals = list(rows.affix.unique()), sizes.min() >= FEWEST_BASES
         title = f"Each chooser's shares for {' and '.join(affixes)}, by {self.groups.name}"
         figure, panels = plots.panels(len(affixes), 5, 4, title, sharey=True)
-        bars = {"x": "group", "y": "share", "hue": "chooser", "palette": plots.colours(rows.chooser.unique())}
+        palette = plots.colours(rows.chooser.unique()) | {"people": "black"}
+        bars = {
+            "x": "group",
+            "y": "share",
+            "hue": "chooser",
+            "palette": palette,
+            "err_kws": {"color": "grey"},
+        }
         for axes, affix in zip(panels, affixes, strict=True):
             errors = {"errorbar": "ci" if has_intervals else None, "seed": 0}
             sns.barplot(rows[rows.affix == affix], **bars, **errors, legend=axes is panels[-1], ax=axes)
