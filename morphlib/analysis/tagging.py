@@ -45,8 +45,9 @@ def by_tokens(words: pd.DataFrame, typologies: pd.Series) -> Figure:
     figure, panels = plots.panels(words.typology.nunique(), title=title)
     markers = dict(zip(sorted(words.composition.unique()), cycle("os^Dv"), strict=False))
     for axes, (name, own) in zip(panels, words.groupby("typology"), strict=True):
-        for composition, tagged in own.groupby("composition"):
+        for place, (composition, tagged) in enumerate(own.groupby("composition")):
             line, colour = accuracy_by_tokens(tagged), plots.colour(composition)
+            line.index += 0.05 * (place - (own.composition.nunique() - 1) / 2)  # so that each interval shows
             axes.plot(line.value, marker=markers[composition], color=colour, label=composition)
             axes.vlines(line.index, line.low, line.high, color=colour, alpha=0.5)
         axes.set_xticks(range(1, MOST_TOKENS + 1), [*map(str, range(1, MOST_TOKENS)), f"{MOST_TOKENS}+"])
