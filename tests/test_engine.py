@@ -117,7 +117,8 @@ def test_remembered_states_are_the_same_and_spill_to_disk(tiny_bert, monkeypatch
     torch.testing.assert_close(encoder(batch[::-1], all_layers=True), expected)
 
 
-def test_the_fast_linear_layer_is_torchs_and_follows_its_weights():
+def test_the_fast_linear_layer_is_torchs_and_follows_its_weights(monkeypatch):
+    monkeypatch.setattr("morphlib.engine.kernels.ONEDNN", torch.backends.mkldnn.is_available())
     layer, x = Linear(8, 5), torch.randn(3, 2, 8, requires_grad=True)
     optimiser = torch.optim.AdamW(layer.parameters(), lr=0.1, fused=True)
     for _ in range(2):

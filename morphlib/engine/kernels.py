@@ -14,14 +14,15 @@ from torch import Tensor, nn
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
-ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+# In fp32 on an EPYC, oneDNN is twice as fast as torch's default with AVX-512, and slower without.
+ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 ONEDNN_BF16 = ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 MASKS = 1 << 23
 VOCABULARY = 20_000  # a layer with more rows is not worth a second copy in memory
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """x @ weight.T + bias by oneDNN, which on AMD processors is twice as fast as torch's default."""
+    """x @ weight.T + bias by oneDNN."""
     if x.dtype == torch.bfloat16 and not weight.is_mkldnn:
         return F.linear(x, weight, bias)  # oneDNN already
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
