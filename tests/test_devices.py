@@ -74,9 +74,7 @@ def test_cuda_graphs_on_the_pretend_gpu(on_pretend_gpu):
 
 def test_notebooks_03_and_06_train_on_a_gpu(on_pretend_gpu, small_run):
     settings = [f"{name}={value}" for name, value in small_run.items() if name != "profile"]
-    on_pretend_gpu(
-        "-m", "morphlib", "run", "03", "06", "--profile", "smoke", "--set", *settings, HF_HUB_OFFLINE="1"
-    )
+    on_pretend_gpu("-m", "morphlib", "run", "03", "06", "--profile", "smoke", "--set", *settings)
     saved = list(small_run["out"].rglob("morphlib.json"))
     assert {"dagobert", "pooled", "tagger"} <= {read_json(file)["model"] for file in saved}
     records = [
