@@ -206,4 +206,4 @@ def report(page: Page, found: Results) -> None:
         "tests-tagging", paired_tests(accuracies(found), PAIRS), "Paired tests of compositions", fold=True
     )
     for name, figure in figures(found):
-        page.figure(name, figure, "Accuracy by the tokens in a word; the bands take words as independent")
+        page.figure(name, figure, "Accuracy by the tokens in a word; the intervals resample sentences")
